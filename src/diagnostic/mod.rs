@@ -1,0 +1,67 @@
+//! Errors and warnings as data. Every layer makes them; only `report` and `lsp` render them.
+
+mod source;
+
+pub use source::{FileId, Position, SourceFile, Sources, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    /// Absent when the cause is not in a file, such as a mistyped name on the command line.
+    pub span: Option<Span>,
+    /// Remarks on places. One that has the diagnostic's own span stands under that text.
+    pub labels: Vec<(Span, String)>,
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn error(span: Span, message: impl Into<String>) -> Self {
+        Self { span: Some(span), ..Self::usage(message) }
+    }
+
+    pub fn warning(span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(span, message) }
+    }
+
+    /// An error with no place in a file.
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, message: message.into(), span: None, labels: Vec::new(), help: None }
+    }
+
+    pub fn label(mut self, span: Span, remark: impl Into<String>) -> Self {
+        self.labels.push((span, remark.into()));
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Adds "did you mean" when one of `known` is close to the name that was `written`.
+    pub fn suggest<'a>(self, written: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let written_lower = written.to_lowercase();
+        let closest = known
+            .into_iter()
+            .filter(|name| *name != written)
+            .map(|name| (strsim::damerau_levenshtein(&written_lower, &name.to_lowercase()), name))
+            .min();
+        match closest {
+            Some((distance, name)) if distance <= written.len().div_ceil(3) && distance < written.len() => {
+                self.help(format!("did you mean `{name}`?"))
+            }
+            _ => self,
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
