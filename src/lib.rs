@@ -3,3 +3,5 @@
 #![deny(unsafe_code)]
 
 pub mod diagnostic;
+pub mod frontend;
+pub mod ir;

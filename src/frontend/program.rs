@@ -1,0 +1,36 @@
+//! What the layers above know of a checked source program, whatever its language.
+
+use std::rc::Rc;
+
+use crate::diagnostic::{Diagnostic, Sources};
+use crate::ir::{Assertion, System, Term};
+
+/// What the command line says about how to read a program.
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    /// `--set NAME=VALUE`, with the value in the program's language.
+    pub settings: Vec<(String, String)>,
+}
+
+pub type Lowered<T> = Result<T, Vec<Diagnostic>>;
+
+/// A program with no errors. A `target` is a name as the user writes it, such as `mutex` or `bakery{5,15}!mutex`.
+/// Lowering takes `sources` because a target may name further files, and is itself text that errors point into.
+pub trait Program {
+    /// The names of the assertions that can be checked, in the order of the source.
+    fn assertions(&self) -> Vec<String>;
+
+    /// Another assertion's `name` as a target in the same instance as `target`: `bakery{5,15}!aux` for `aux`.
+    fn sibling(&self, target: &str, name: &str) -> String;
+
+    fn assertion(&mut self, sources: &mut Sources, target: &str) -> Lowered<Assertion>;
+
+    /// With no target: the module that the assertions are about, or else the last one.
+    fn module(&mut self, sources: &mut Sources, target: Option<&str>) -> Lowered<Rc<System>>;
+
+    /// A formula over the variables of `system`, in the program's language.
+    fn show(&self, system: &System, formula: Term) -> String;
+
+    /// The text of the main file with invariants added to the module of the assertion `target`, under the given names.
+    fn with_lemmas(&self, sources: &Sources, target: &str, lemmas: &[(String, String)]) -> String;
+}

@@ -1,0 +1,109 @@
+//! Closed intervals, and the bounds that follow for a term from the ranges of its variables.
+
+use super::{Number, Op, Term};
+
+/// A missing end is infinite. The interval is empty if the ends cross.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Interval {
+    pub low: Option<Number>,
+    pub high: Option<Number>,
+}
+
+impl Interval {
+    pub const ALL: Interval = Interval { low: None, high: None };
+
+    pub fn new(low: impl Into<Number>, high: impl Into<Number>) -> Interval {
+        Interval { low: Some(low.into()), high: Some(high.into()) }
+    }
+
+    pub fn ends(&self) -> Option<(&Number, &Number)> {
+        self.low.as_ref().zip(self.high.as_ref())
+    }
+
+    pub fn contains(&self, number: &Number) -> bool {
+        self.low.as_ref().is_none_or(|low| low <= number) && self.high.as_ref().is_none_or(|high| number <= high)
+    }
+
+    pub fn includes(&self, other: &Interval) -> bool {
+        self.hull(other) == *self
+    }
+
+    pub fn integer_count(&self) -> Option<Number> {
+        self.ends().map(|(low, high)| (high.floor() - low.ceil() + Number::ONE).max(Number::ZERO))
+    }
+
+    /// The integers inside, if there are at most `limit`.
+    pub fn integers(&self, limit: usize) -> Option<impl DoubleEndedIterator<Item = Number> + use<>> {
+        let count = self.integer_count()?.to_usize().filter(|count| *count <= limit)?;
+        let first = self.low.as_ref()?.ceil();
+        Some((0..count).map(move |offset| &first + Number::from(offset)))
+    }
+
+    /// The nearest number inside.
+    pub fn clamp(&self, number: Number) -> Number {
+        let raised = self.low.clone().filter(|low| *low > number).unwrap_or(number);
+        self.high.clone().filter(|high| *high < raised).unwrap_or(raised)
+    }
+
+    /// The formula that says that `term` lies inside.
+    pub fn holds_of(&self, term: Term) -> Term {
+        let above = self.low.iter().map(|low| Term::number(low.clone()).at_most(term));
+        Term::all(above.chain(self.high.iter().map(|high| term.at_most(Term::number(high.clone())))))
+    }
+
+    pub fn hull(&self, other: &Interval) -> Interval {
+        self.combine(other, |a, b| a.min(b).clone(), |a, b| a.max(b).clone())
+    }
+
+    fn combine(
+        &self,
+        other: &Interval,
+        low: fn(&Number, &Number) -> Number,
+        high: fn(&Number, &Number) -> Number,
+    ) -> Self {
+        Interval {
+            low: self.low.as_ref().zip(other.low.as_ref()).map(|(a, b)| low(a, b)),
+            high: self.high.as_ref().zip(other.high.as_ref()).map(|(a, b)| high(a, b)),
+        }
+    }
+
+    fn map(&self, monotone: impl Fn(&Number) -> Number, decreasing: bool) -> Interval {
+        let (low, high) = (self.low.as_ref().map(&monotone), self.high.as_ref().map(&monotone));
+        if decreasing { Interval { low: high, high: low } } else { Interval { low, high } }
+    }
+
+    fn magnitude(&self) -> Option<Number> {
+        self.ends().map(|(low, high)| low.abs().max(high.abs()))
+    }
+
+    pub(super) fn of(term: Term) -> Interval {
+        let arg = |position: usize| term.args()[position].bounds();
+        match term.op() {
+            Op::Const(_) => term.as_number().map_or(Interval::ALL, |n| Interval::new(n.clone(), n.clone())),
+            Op::Var(var) | Op::Next(var) => var.range().clone(),
+            Op::Ite => arg(1).hull(arg(2)),
+            Op::Sum { coefficients, constant } => {
+                let start = Interval::new(constant.clone(), constant.clone());
+                coefficients.iter().enumerate().fold(start, |sum, (position, coefficient)| {
+                    let part = arg(position).map(|end| end * coefficient, coefficient.is_negative());
+                    sum.combine(&part, |a, b| a + b, |a, b| a + b)
+                })
+            }
+            Op::Product => arg(0).ends().zip(arg(1).ends()).map_or(Interval::ALL, |((a, b), (c, d))| {
+                let corners = [a * c, a * d, b * c, b * d];
+                Interval { low: corners.iter().min().cloned(), high: corners.iter().max().cloned() }
+            }),
+            Op::Div => match term.args()[1].as_number() {
+                Some(divisor) => arg(0).map(|end| end.div_euclid(divisor), divisor.is_negative()),
+                None => arg(0).magnitude().map_or(Interval::ALL, |most| Interval::new(-&most, most)),
+            },
+            Op::Mod => {
+                let high = arg(1).magnitude().map(|most| most - Number::ONE);
+                let remainders = Interval { low: Some(Number::ZERO), high };
+                if arg(1).contains(&Number::ZERO) { remainders.hull(arg(0)) } else { remainders }
+            }
+            Op::Floor => arg(0).map(Number::floor, false),
+            _ => Interval::ALL,
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What every language compiles to: typed terms, transition systems that keep their guarded commands,
+//! properties, and the evidence (traces and proofs) that engines hand back.
+
+mod action;
+mod bounds;
+mod build;
+mod eval;
+mod eval_forall;
+mod fault;
+mod linear;
+mod number;
+mod proof;
+mod rewrite;
+mod sort;
+mod system;
+mod term;
+mod trace;
+mod value;
+mod var;
+
+pub use action::{Action, Command, Origin, Update};
+pub use bounds::Interval;
+pub use eval::{EvalError, Evaluator};
+pub use fault::{Fault, FaultKind, Hazard, Stage};
+pub use linear::Linear;
+pub use number::Number;
+pub use proof::Proof;
+pub use rewrite::Rewriter;
+pub use sort::{Enumeration, Sort};
+pub use system::{Assertion, Logic, Property, Role, Shape, Signal, SignalKind, System, Variable, dependency_order};
+pub use term::{Modality, Op, Path, Relation, Term};
+pub use trace::{State, Trace};
+pub use value::{Table, Value};
+pub use var::Var;
+
+pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
+pub type Set<T> = rustc_hash::FxHashSet<T>;
+/// A map that iterates in order of insertion, for whatever reaches a solver or the user.
+pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;
+pub type OrderedSet<T> = indexmap::IndexSet<T, rustc_hash::FxBuildHasher>;
+
+/// Gives a handle to an interned record its identity: the `id` field, which counts up in order of creation.
+macro_rules! identified_by_id {
+    ($handle:ty) => {
+        impl PartialEq for $handle {
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self.0, other.0)
+            }
+        }
+        impl Eq for $handle {}
+        impl std::hash::Hash for $handle {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.0.id.hash(state);
+            }
+        }
+        impl Ord for $handle {
+            fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+                self.0.id.cmp(&other.0.id)
+            }
+        }
+        impl PartialOrd for $handle {
+            fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+    };
+}
+use identified_by_id;
