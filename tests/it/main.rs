@@ -1,3 +1,4 @@
 //! The integration tests. They share one binary, because each further one costs a link against Yices.
 
+mod differential;
 pub mod support;
