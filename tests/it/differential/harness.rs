@@ -108,8 +108,13 @@ pub fn compare(default_seeds: Range<u64>, ask: impl Fn(&mut Case) -> Option<Ques
         let model = generator.model();
         let system = System::new(&model);
         let Some(graph) = Graph::reachable(&system, STATE_LIMIT) else { continue };
+        let is_shallow = graph.depths.last().is_none_or(|depth| *depth < 2);
+        if is_shallow && generator.chance(70) {
+            continue;
+        }
         generator.observe(&system);
-        let Some(question) = ask(&mut Case { seed, generator, system: &system, graph: &graph, tally: &mut tally }) else {
+        let Some(question) = ask(&mut Case { seed, generator, system: &system, graph: &graph, tally: &mut tally })
+        else {
             continue;
         };
         let text = print::context(&model, &question.assertions);
@@ -148,7 +153,8 @@ fn judge(question: &Question, graph: &Graph, run: &Run, tally: &mut Tally) -> Re
         tally.note(result["verdict"].as_str().unwrap_or_default(), true);
         tally.note("deep violation", result["steps"].as_u64() >= Some(4));
     }
-    let any = |verdicts: &[&str]| results.iter().any(|result| verdicts.iter().any(|verdict| result["verdict"] == *verdict));
+    let any =
+        |verdicts: &[&str]| results.iter().any(|result| verdicts.iter().any(|verdict| result["verdict"] == *verdict));
     let status = if any(&["violated"]) { 1 } else { 3 * i32::from(any(&["conditional", "unknown", "vacuous"])) };
     if run.status != status {
         return Err(format!("exit status {} where the verdicts call for {status}", run.status));
@@ -156,7 +162,13 @@ fn judge(question: &Question, graph: &Graph, run: &Run, tally: &mut Tally) -> Re
     question.fault_depth.map_or(Ok(()), |depth| judge_faults(question, depth, graph, results, tally))
 }
 
-fn judge_faults(question: &Question, depth: usize, graph: &Graph, results: &[Json], tally: &mut Tally) -> Result<(), String> {
+fn judge_faults(
+    question: &Question,
+    depth: usize,
+    graph: &Graph,
+    results: &[Json],
+    tally: &mut Tally,
+) -> Result<(), String> {
     let faults = || results.iter().filter(|result| result["kind"] == "fault");
     let violated = faults().filter(|fault| fault["verdict"] == "violated");
     let found = violated.filter_map(|fault| fault["steps"].as_u64()).min().map(|steps| steps as usize);
@@ -165,7 +177,8 @@ fn judge_faults(question: &Question, depth: usize, graph: &Graph, results: &[Jso
     tally.note("no fault", found.is_none());
     let agrees = match (found, ceiling) {
         (Some(steps), _) => {
-            floor.is_some_and(|floor| floor <= steps) && (!question.must_be_shortest || ceiling.is_none_or(|c| steps <= c))
+            floor.is_some_and(|floor| floor <= steps)
+                && (!question.must_be_shortest || ceiling.is_none_or(|c| steps <= c))
         }
         (None, Some(ceiling)) => ceiling > depth && faults().any(|fault| fault["verdict"] != "proved"),
         (None, None) => true,

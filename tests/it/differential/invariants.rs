@@ -26,7 +26,12 @@ impl Case<'_> {
 
     /// Asks about `invariants`; `expect` is given each with the depth of its violation. Of a hazardous model only the
     /// faults are compared.
-    fn question(&self, words: String, invariants: &[Expr], expect: impl Fn(&Expr, Option<usize>) -> Expected) -> Question {
+    fn question(
+        &self,
+        words: String,
+        invariants: &[Expr],
+        expect: impl Fn(&Expr, Option<usize>) -> Expected,
+    ) -> Question {
         let compared = invariants.iter().filter(|_| self.is_specified());
         Question {
             words,
@@ -138,7 +143,11 @@ fn deadlock_finds_stuck_states() {
     let tally = compare(60_000..60_400, |case| {
         let truth = case.graph.shortest_deadlock().map_or(case.holds("proved"), Expected::violated);
         let expected = vec![if case.is_finite() { truth } else { truth.or("unknown") }];
-        case.is_specified().then(|| Question { words: "deadlock system --timeout 20".into(), expected, ..Question::default() })
+        case.is_specified().then(|| Question {
+            words: "deadlock system --timeout 20".into(),
+            expected,
+            ..Question::default()
+        })
     });
     tally.require(&[("violated", 15), ("proved", 30), ("wide", 10)]);
 }

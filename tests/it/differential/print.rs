@@ -222,7 +222,9 @@ fn module(item: &Module, least: u8, followed: bool) -> String {
         }
         Module::Compose(join, sides) => match join_spelling(*join) {
             (_, level) if level < least => format!("({})", whole(item)),
-            (text, level) => format!("{} {text} {}", module(&sides[0], level, true), module(&sides[1], level + 1, followed)),
+            (text, level) => {
+                format!("{} {text} {}", module(&sides[0], level, true), module(&sides[1], level + 1, followed))
+            }
         },
         _ if followed => format!("({})", whole(item)),
         Module::Rename(renamings, body) => {

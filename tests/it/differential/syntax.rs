@@ -113,7 +113,9 @@ impl Expr {
         });
         match (&ty.shape, value) {
             (Shape::Tuple(_), _) => Self::Tuple(parts.map(|(_, part)| part).collect()),
-            (Shape::Record(fields), _) => Self::Record(fields.iter().zip(parts).map(|(f, part)| (f.0, part.1)).collect()),
+            (Shape::Record(fields), _) => {
+                Self::Record(fields.iter().zip(parts).map(|(f, part)| (f.0, part.1)).collect())
+            }
             (Shape::Array(index, _), _) => {
                 let key = Name('j', 0);
                 Self::Bind(Binder::Array, key, index.clone(), Box::new(Self::Name(key).cases(parts)))

@@ -28,7 +28,12 @@ impl Formula {
 
 impl Case<'_> {
     /// Asks about four random LTL formulas that `keep` accepts.
-    fn ltl(&mut self, words: &str, keep: fn(&Formula) -> bool, expect: impl Fn(&Self, &Formula) -> Expected) -> Option<Question> {
+    fn ltl(
+        &mut self,
+        words: &str,
+        keep: fn(&Formula) -> bool,
+        expect: impl Fn(&Self, &Formula) -> Expected,
+    ) -> Option<Question> {
         if !self.is_specified() {
             return None;
         }
@@ -64,7 +69,11 @@ impl Case<'_> {
     }
 
     fn truth(&self, formula: &Formula) -> Expected {
-        if formula.is_false() { Expected::one_of(&["violated"]) } else { self.holds_temporally("proved", formula.is_safety) }
+        if formula.is_false() {
+            Expected::one_of(&["violated"])
+        } else {
+            self.holds_temporally("proved", formula.is_safety)
+        }
     }
 }
 
@@ -104,8 +113,15 @@ fn prove_decides_ltl() {
 
 #[test]
 fn smc_decides_ltl() {
-    let tally = compare(140_000..140_500, |case| case.is_finite().then(|| case.ltl("smc", |_| true, Case::truth)).flatten());
-    tally.require(&[("violated", 100), ("proved", 60), ("vacuous", 5), ("only a lasso", 15), ("only a finite run", 15)]);
+    let tally =
+        compare(140_000..140_500, |case| case.is_finite().then(|| case.ltl("smc", |_| true, Case::truth)).flatten());
+    tally.require(&[
+        ("violated", 100),
+        ("proved", 60),
+        ("vacuous", 5),
+        ("only a lasso", 15),
+        ("only a finite run", 15),
+    ]);
 }
 
 #[test]

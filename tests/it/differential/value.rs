@@ -207,6 +207,8 @@ impl Type {
 /// Every way to take one item from each list.
 pub fn product<'a, T: Clone + 'a>(lists: impl IntoIterator<Item = &'a [T]>) -> Vec<Vec<T>> {
     lists.into_iter().fold(vec![Vec::new()], |rows, list| {
-        rows.iter().flat_map(|row| list.iter().map(move |item| [&row[..], std::slice::from_ref(item)].concat())).collect()
+        rows.iter()
+            .flat_map(|row| list.iter().map(move |item| [&row[..], std::slice::from_ref(item)].concat()))
+            .collect()
     })
 }

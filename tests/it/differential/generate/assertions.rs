@@ -80,9 +80,7 @@ impl Generator {
         let library = |call: String, meaning| Expr::Spelled(format!("ltllib!{call}"), Box::new(meaning));
         match self.rng.u32(0..100) {
             0..6 => often(p).op(Op::Implies, often(q)),
-            6..10 => {
-                library(format!("responds_to({q}, {p})"), temporal("G", [p.op(Op::Implies, temporal("F", [q]))]))
-            }
+            6..10 => library(format!("responds_to({q}, {p})"), temporal("G", [p.op(Op::Implies, temporal("F", [q]))])),
             10..13 => library(format!("precedes({q}, {p})"), temporal("W", [p.negated(), q])),
             13..40 => temporal("G", [p.op(Op::Implies, self.modal(&LTL, &atoms, 1))]),
             _ => self.modal(&LTL, &atoms, 2),

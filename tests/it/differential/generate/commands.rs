@@ -189,7 +189,9 @@ impl Generator {
             return self.binding(Binder::Set, &domain, Self::test);
         }
         let member = Expr::Name(Name('b', self.binders));
-        self.binding(Binder::Set, &domain.spelled("INTEGER".into()), |this| member.between(low, high).op(Op::And, this.test()))
+        self.binding(Binder::Set, &domain.spelled("INTEGER".into()), |this| {
+            member.between(low, high).op(Op::And, this.test())
+        })
     }
 
     /// Assigns parts of `target`: one place, two constant ones, or every element.
@@ -202,8 +204,11 @@ impl Generator {
                 vec![Definition { forall: Some(index), path, ..target.equals(this.right_side(element, 1)) }]
             }),
             (shape, 25..45) => {
-                let step = |key| if matches!(shape, Shape::Array(..)) { Step::Index(Expr::Literal(key)) } else { Step::Dot(key) };
-                let assign = |(key, part)| Definition { path: vec![step(key)], ..target.equals(self.right_side(&part, 1)) };
+                let step = |key| {
+                    if matches!(shape, Shape::Array(..)) { Step::Index(Expr::Literal(key)) } else { Step::Dot(key) }
+                };
+                let assign =
+                    |(key, part)| Definition { path: vec![step(key)], ..target.equals(self.right_side(&part, 1)) };
                 target.ty.parts().into_iter().take(2).map(assign).collect()
             }
             _ => vec![Definition { path, ..target.equals(self.right_side(&place, 2)) }],

@@ -117,7 +117,8 @@ impl Generator {
 
     /// A step into a part of `ty` whose type is `wanted`. `may_apply` allows `a(i)` for `a[i]`.
     pub(super) fn step(&mut self, ty: &Type, may_apply: bool, wanted: &dyn Fn(&Type) -> bool) -> Option<(Step, Ty)> {
-        let (key, part) = self.rng.choice(ty.parts().into_iter().filter(|(_, part)| wanted(part)).collect::<Vec<_>>())?;
+        let (key, part) =
+            self.rng.choice(ty.parts().into_iter().filter(|(_, part)| wanted(part)).collect::<Vec<_>>())?;
         let Shape::Array(domain, _) = &ty.shape else { return Some((Step::Dot(key), part)) };
         let wild = (self.hazardous && domain.bounds().is_some() && self.chance(50)).then(|| self.narrow_variable());
         let index = wild.flatten().unwrap_or_else(|| match self.rng.u32(0..100) {
@@ -153,12 +154,16 @@ impl Generator {
     pub(super) fn argument(&mut self, ty: &Ty, depth: u32) -> Expr {
         if let Shape::Array(domain, element) = &ty.shape
             && let Some(function) = self.functions.iter().find(|function| {
-                matches!(&function.parameters[..], [(_, from)] if from.text == domain.text) && function.result.fits(element)
+                matches!(&function.parameters[..], [(_, from)] if from.text == domain.text)
+                    && function.result.fits(element)
             })
         {
             let key = Name('j', 0);
             let applied = Box::new(Expr::Call(function.name, vec![Expr::Name(key)]));
-            return Expr::Spelled(function.name.to_string(), Box::new(Expr::Bind(Binder::Lambda, key, domain.clone(), applied)));
+            return Expr::Spelled(
+                function.name.to_string(),
+                Box::new(Expr::Bind(Binder::Lambda, key, domain.clone(), applied)),
+            );
         }
         if ty.is_wide() || !ty.parts().is_empty() { self.expr(ty, depth) } else { self.within(ty, depth) }
     }
@@ -229,7 +234,8 @@ impl Generator {
 
     /// A read whose index may be out of range, but only where the connective does not evaluate it.
     fn guarded_read(&mut self) -> Option<Expr> {
-        let (array, ty) = self.read(false, &|ty| matches!(&ty.shape, Shape::Array(index, _) if index.bounds().is_some()))?;
+        let (array, ty) =
+            self.read(false, &|ty| matches!(&ty.shape, Shape::Array(index, _) if index.bounds().is_some()))?;
         let Shape::Array(domain, element) = &ty.shape else { return None };
         let (index, (low, high)) = (self.narrow_variable()?, domain.bounds()?);
         let inside = index.clone().between(low, high);

@@ -128,7 +128,9 @@ impl Generator {
         let (name, n) = (self.fresh('K'), self.rng.i64(1..=4));
         let text = match parameter {
             Some(parameter) => format!("N + {}", n - parameter),
-            None => self.pick(&[format!("{n}"), format!("0x{n}"), format!("0b{n:b}"), format!("exp(2, 2) - {}", 4 - n)]),
+            None => {
+                self.pick(&[format!("{n}"), format!("0x{n}"), format!("0b{n:b}"), format!("exp(2, 2) - {}", 4 - n)])
+            }
         };
         self.declarations.push(format!("{name} : INTEGER = {text}"));
         self.constants.push(spelled(name.to_string(), n));
@@ -217,7 +219,10 @@ impl Generator {
             [] => name.to_string(),
             _ => format!("{name}({})", typed(fields)),
         };
-        self.declared(&Type::data(format!("DATATYPE {} END", joined(constructors.iter().map(spell), ", ")), constructors))
+        self.declared(&Type::data(
+            format!("DATATYPE {} END", joined(constructors.iter().map(spell), ", ")),
+            constructors,
+        ))
     }
 
     fn subtype(&mut self, base: &Ty) -> Ty {
@@ -264,7 +269,9 @@ impl Generator {
 
     fn parameter_type(&mut self) -> Ty {
         let mappings = self.functions.iter().filter_map(|function| match &function.parameters[..] {
-            [(_, from)] if self.indices.iter().any(|index| index.text == from.text) && function.result.values.len() < 9 => {
+            [(_, from)]
+                if self.indices.iter().any(|index| index.text == from.text) && function.result.values.len() < 9 =>
+            {
                 Some((from.clone(), function.result.clone()))
             }
             _ => None,

@@ -112,7 +112,9 @@ impl Generator {
         };
         let owners = match kind {
             Kind::Input => vec![],
-            Kind::Global if plan.joins.get(owner) == Some(&Join::Interleaved) && may_share(owner + 1) => vec![owner, owner + 1],
+            Kind::Global if plan.joins.get(owner) == Some(&Join::Interleaved) && may_share(owner + 1) => {
+                vec![owner, owner + 1]
+            }
             Kind::Local if owner + 1 < count && self.chance(20) => vec![owner, self.rng.usize(owner + 1..count)],
             _ => vec![owner],
         };
@@ -141,7 +143,12 @@ impl Generator {
                 renamings.push((declared.name, name, Some(Expr::Name(INDEX))));
                 if let (Some((low, high)), true) = (index.bounds(), self.chance(60)) {
                     let other = Expr::integer(low + high).op(Op::Subtract, Expr::Name(INDEX));
-                    all.push(Declared { kind: Kind::Input, name: Name('n', name.1), defined: false, ..declared.clone() });
+                    all.push(Declared {
+                        kind: Kind::Input,
+                        name: Name('n', name.1),
+                        defined: false,
+                        ..declared.clone()
+                    });
                     renamings.push((Name('n', name.1), name, Some(other)));
                 }
             } else if self.chance(15) {
@@ -154,7 +161,8 @@ impl Generator {
             }
             all.push(declared);
         }
-        let parameter = copies.as_ref().map(|(_, index)| index.clone()).or_else(|| self.chance(15).then(|| self.small_type()));
+        let parameter =
+            copies.as_ref().map(|(_, index)| index.clone()).or_else(|| self.chance(15).then(|| self.small_type()));
         let argument = parameter.as_ref().map(|ty| if copies.is_some() { Expr::Name(INDEX) } else { self.literal(ty) });
         let base = Rc::new(self.base(Name('m', number), parameter, &all));
         let mut module = Module::Base(base.clone(), argument);

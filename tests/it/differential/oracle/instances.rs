@@ -75,7 +75,9 @@ impl Layout {
         match self.resolve(view) {
             View::Cell(cell) => vec![(whole.clone(), self.cells[*cell].ty.clone())],
             View::Constant(_) => Vec::new(),
-            View::Pair(sides) => (1..).zip(&**sides).flat_map(|(n, v)| below(Step::Dot(Value::integer(n)), v)).collect(),
+            View::Pair(sides) => {
+                (1..).zip(&**sides).flat_map(|(n, v)| below(Step::Dot(Value::integer(n)), v)).collect()
+            }
             View::Array(parts) => {
                 parts.iter().flat_map(|(key, part)| below(Step::Index(Expr::Literal(key.clone())), part)).collect()
             }
@@ -164,7 +166,8 @@ impl<'m> Instances<'m> {
     }
 
     fn instantiate(&mut self, base: &'m Base, argument: Option<Value>) -> Resolved {
-        let ports: Ports = base.variables.iter().map(|(kind, name, ty)| (*name, (*kind, self.layout.add(*name, ty)))).collect();
+        let ports: Ports =
+            base.variables.iter().map(|(kind, name, ty)| (*name, (*kind, self.layout.add(*name, ty)))).collect();
         let mut scope = self.scope.clone();
         scope.extend(base.parameter.iter().zip(argument).map(|((name, _), value)| (*name, View::Constant(value))));
         scope.extend(ports.iter().map(|(name, (_, view))| (*name, view.clone())));

@@ -165,7 +165,11 @@ impl<'a> Search<'a, '_> {
     {
         let parts = &self.system.parts;
         let now = self.before.filter(|_| site.in_transition).unwrap_or(built);
-        Evaluator { next: built, bound: site.bound.clone(), ..parts.evaluator(&parts.instances[site.instance].scope, now) }
+        Evaluator {
+            next: built,
+            bound: site.bound.clone(),
+            ..parts.evaluator(&parts.instances[site.instance].scope, now)
+        }
     }
 
     /// Whether a guard fails without a look at the next state. This only saves time.

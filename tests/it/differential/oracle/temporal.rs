@@ -63,7 +63,8 @@ impl<'a> Tableau<'a> {
 
     /// `formula` if `positive`, else its negation.
     fn normal(&mut self, formula: &Expr, positive: bool) -> Normal {
-        let both = |conjoined, a, b| if conjoined { Normal::And(Box::new([a, b])) } else { Normal::Or(Box::new([a, b])) };
+        let both =
+            |conjoined, a, b| if conjoined { Normal::And(Box::new([a, b])) } else { Normal::Or(Box::new([a, b])) };
         match formula {
             Expr::Spelled(_, meaning) => self.normal(meaning, positive),
             Expr::Not(inner) => self.normal(inner, !positive),
