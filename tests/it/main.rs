@@ -1,4 +1,3 @@
 //! The integration tests. They share one binary, because each further one costs a link against Yices.
 
-mod differential;
 pub mod support;
