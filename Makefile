@@ -1,0 +1,42 @@
+# Everything uses the release profile: Yices, GMP and CUDD are compiled once for each profile, which takes minutes.
+
+export PATH := $(HOME)/.cargo/bin:$(PATH)
+
+BUILD_PACKAGES := build-essential cmake autoconf m4 gperf libclang-dev
+TEST_PACKAGES := z3 cvc5
+SALTUS := $(or $(CARGO_TARGET_DIR),target)/release/saltus
+REACTOR := examples/reactor
+
+# What `make bench` measures; see docs/testing.md.
+CORPUS ?= ../shared/corpus
+SUITES ?= $(CORPUS)/../suites/scripted.tsv
+
+.PHONY: build demo test lint bench install build-tools
+
+build: build-tools
+	cargo build --release --locked
+
+# The first two runs must find the lost alarm, for which saltus exits with 1.
+demo: build
+	$(SALTUS) bmc -d 40 $(REACTOR)/counter.sal every_alarm; test $$? -eq 1
+	$(SALTUS) bmc -d 15 $(REACTOR)/timeout.sal every_alarm; test $$? -eq 1
+	$(SALTUS) prove $(REACTOR)/counter.sal heard_alarm
+	$(SALTUS) prove $(REACTOR)/timeout.sal heard_alarm
+	@echo "As expected: the requirement as worded is violated, and the weaker one is proved."
+
+test:
+	@scripts/install-tools $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	cargo test --release --locked
+
+lint: build-tools
+	cargo fmt --check
+	cargo clippy --release --locked --all-targets -- -D warnings
+
+bench: build-tools
+	cargo bench --locked --bench suite -- --corpus $(CORPUS) $(SUITES) $(BENCH_OPTIONS)
+
+install: build-tools
+	cargo install --locked --path .
+
+build-tools:
+	@scripts/install-tools $(BUILD_PACKAGES)
