@@ -3,5 +3,9 @@
 #![deny(unsafe_code)]
 
 pub mod diagnostic;
+pub mod engine;
+pub mod evidence;
 pub mod frontend;
 pub mod ir;
+pub mod solver;
+pub mod transform;

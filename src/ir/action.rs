@@ -6,6 +6,9 @@
 use super::{Hazard, Interval, OrderedMap, Term, Var};
 use crate::diagnostic::Span;
 
+/// Longer choices are nested, so that every selector is small enough to be encoded in Booleans.
+const MOST_OPTIONS: usize = 64;
+
 #[derive(Clone, Debug)]
 pub enum Action {
     Command(Command),
@@ -82,6 +85,10 @@ impl Action {
         if options.len() == 1 {
             return options.remove(0);
         }
+        if options.len() > MOST_OPTIONS {
+            let second_half = options.split_off(options.len() / 2);
+            options = vec![Action::one_of(options), Action::one_of(second_half)];
+        }
         let selector = Var::integer("command", Interval::new(0, options.len().saturating_sub(1)));
         Action::OneOf { selector, options }
     }
@@ -120,6 +127,15 @@ impl Action {
             }
         }
         writers
+    }
+
+    /// What a variable's `updates` say of it: each equation holds if it takes effect, and in a step
+    /// the value is kept if none does.
+    pub fn effects(var: Var, updates: &[(Term, &Update)], initial: bool) -> Vec<Term> {
+        let target = if initial { Term::var(var) } else { Term::next(var) };
+        let equations = updates.iter().filter_map(|(fires, update)| Some(fires.implies(target.equals(update.value?))));
+        let frame = Term::any(updates.iter().map(|(fires, _)| *fires)) | target.equals(Term::var(var));
+        equations.chain([frame]).collect()
     }
 
     /// The guards and relations of the commands that fire hold, and no empty choice has to act.

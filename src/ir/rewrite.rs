@@ -78,8 +78,8 @@ impl Term {
         let mut bound = Set::default();
         Term::walk([self], |term| {
             match term.op() {
-                Op::Forall(var) => drop(bound.insert(*var)),
-                Op::Var(var) if !bound.contains(var) => drop(vars.insert(*var)),
+                Op::Forall(var) => _ = bound.insert(*var),
+                Op::Var(var) if !bound.contains(var) => _ = vars.insert(*var),
                 _ => {}
             }
             true

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use petgraph::prelude::DiGraphMap;
 
-use super::{Action, Hazard, Modality, Op, OrderedMap, Path, Term, Var};
+use super::{Action, Hazard, Modality, Op, OrderedMap, OrderedSet, Path, Term, Var};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, Default)]
@@ -135,6 +135,15 @@ impl System {
     /// The variables that tell two states apart.
     pub fn state_vars(&self) -> impl Iterator<Item = Var> {
         self.with_role(Role::State).chain(self.with_role(Role::Input))
+    }
+
+    /// The choices that belong to `init`. The others belong to `step`.
+    pub fn initial_choices(&self) -> OrderedSet<Var> {
+        let commands = self.init.commands();
+        let values = commands.iter().flat_map(|(_, command)| &command.updates).filter_map(|update| update.value);
+        let conditions = commands.iter().flat_map(|(fires, command)| [*fires, command.guard, command.relation]);
+        let is_choice = |var: &Var| self.variables.get(var).is_some_and(|variable| variable.role == Role::Choice);
+        values.chain(conditions).flat_map(Term::current_vars).filter(is_choice).collect()
     }
 
     pub fn definitions(&self) -> impl Iterator<Item = (Var, Term)> {

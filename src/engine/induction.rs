@@ -1,0 +1,62 @@
+//! Textbook k-induction, for the least k that works.
+//!
+//! Base: no run of fewer than k steps ends in a state that breaks P. Step: after k consecutive states that satisfy
+//! P, so does any next one. The known lemmas hold in all k + 1 states of the step, and play no part in the base.
+
+use super::{Bmc, Budget, Claim, Engine, Goal, Unrolling};
+use crate::ir::{Proof, Var};
+use crate::solver::Stop;
+
+pub struct Induction {
+    goal: Goal,
+    base: Bmc,
+    step: Unrolling,
+    limit: usize,
+    acyclic: bool,
+}
+
+impl Induction {
+    pub fn new(goal: &Goal, limit: usize, acyclic: bool) -> Induction {
+        let mut step = Unrolling::from_anywhere(&goal.machine);
+        step.solver.assert_all(&goal.known, 0);
+        Induction { goal: goal.clone(), base: Bmc::new(goal, limit), step, limit, acyclic }
+    }
+
+    /// The base case, to search deeper than the proof needed.
+    pub fn base(&mut self) -> &mut Bmc {
+        &mut self.base
+    }
+
+    fn deepen(&mut self) {
+        self.step.solver.assert(self.goal.invariant, self.step.steps());
+        self.step.extend();
+        let last = self.step.steps();
+        self.step.solver.assert_all(&self.goal.known, last);
+        if self.acyclic {
+            let vars: Vec<Var> = self.goal.machine.system.state_vars().collect();
+            for earlier in 0..last {
+                let same = self.step.solver.same(vars.iter().copied(), earlier, last);
+                self.step.solver.assert_lit(!same);
+            }
+        }
+    }
+}
+
+impl Engine for Induction {
+    fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
+        loop {
+            let k = self.step.steps();
+            let holds = self.step.solver.lit(self.goal.invariant, k);
+            if !self.step.solver.check(&[!holds], budget.deadline)? {
+                return Ok(Claim::Holds(Proof { lemmas: Vec::new(), k, acyclic: self.acyclic }));
+            }
+            if let Some(trace) = self.base.search(k, budget)? {
+                return Ok(Claim::Fails { trace, shortest: true });
+            }
+            if k == self.limit {
+                return self.step.trace().map(Claim::NotInductive);
+            }
+            self.deepen();
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The checks between an engine's claim and a verdict. They read the system as the front end built it,
+//! and know no engine.
+
+mod induction;
+mod replay;
+mod temporal;
+
+pub use induction::{Obligation, check_proof, has_initial_state};
+pub use replay::{check_fault, check_run, check_violation};
+
+use crate::ir::EvalError;
+use crate::solver::Stop;
+
+/// Evidence that has passed its check. Only this module can make one.
+#[derive(Clone, Debug)]
+pub struct Checked<T>(T);
+
+impl<T> std::ops::Deref for Checked<T> {
+    type Target = T;
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rejection {
+    /// The evidence is wrong, which is a bug in saltus.
+    Wrong(String),
+    /// The check could not be finished.
+    Undecided(Stop),
+}
+
+impl From<Stop> for Rejection {
+    fn from(stop: Stop) -> Rejection {
+        Rejection::Undecided(stop)
+    }
+}
+
+impl From<EvalError> for Rejection {
+    fn from(error: EvalError) -> Rejection {
+        match error {
+            EvalError::Quantifier => Rejection::Undecided(error.into()),
+            _ => Rejection::Wrong(error.to_string()),
+        }
+    }
+}
+
+fn require(holds: bool, complaint: impl FnOnce() -> String) -> Result<(), Rejection> {
+    if holds { Ok(()) } else { Err(Rejection::Wrong(complaint())) }
+}

@@ -1,0 +1,149 @@
+//! Replaying a trace on the whole system, command by command, with the evaluator alone.
+
+use super::{Checked, Rejection, require, temporal};
+use crate::ir::{Action, Evaluator, Fault, Logic, Map, Property, Role, Stage, State, System, Term, Trace, Var};
+use crate::solver::Stop;
+
+/// The trace is a run of the system that violates the property, an invariant or an LTL formula.
+pub fn check_violation(system: &System, property: &Property, trace: Trace) -> Result<Checked<Trace>, Rejection> {
+    let violates = || {
+        replay(system, &trace, false)?;
+        let violated = match property.logic() {
+            Logic::Invariant(body) => !Evaluator::new(&trace.states[trace.steps()], None).holds(body)?,
+            _ => temporal::refutes(&trace, property.formula)?,
+        };
+        require(violated, || "the trace does not violate the property".into())
+    };
+    excuse_quantifiers(system, property.formula, violates()).map(|()| Checked(trace))
+}
+
+/// The trace is a run of the system.
+pub fn check_run(system: &System, trace: Trace) -> Result<Checked<Trace>, Rejection> {
+    excuse_quantifiers(system, Term::bool(true), replay(system, &trace, false)).map(|()| Checked(trace))
+}
+
+/// The fault strikes at the end of the trace, whose last state is relaxed unless the fault is one of a state.
+pub fn check_fault(system: &System, fault: &Fault, trace: Trace) -> Result<Checked<Trace>, Rejection> {
+    let strikes = || {
+        let mut evaluator = match (fault.stage, &trace.states[..]) {
+            (Stage::Initial, [last]) | (Stage::State, [.., last]) => Evaluator::new(last, None),
+            (Stage::Step, [.., before, last]) => Evaluator::new(before, Some(last)),
+            _ => return Err(Rejection::Wrong("the trace has the wrong length for its fault".into())),
+        };
+        replay(system, &trace, fault.stage != Stage::State)?;
+        require(evaluator.holds(fault.hazard.condition)?, || "the fault does not strike".into())
+    };
+    excuse_quantifiers(system, fault.hazard.condition, strikes()).map(|()| Checked(trace))
+}
+
+/// The solver only approximates quantifiers over infinite types, so with those a wrong trace is to be expected.
+fn excuse_quantifiers(system: &System, formula: Term, outcome: Result<(), Rejection>) -> Result<(), Rejection> {
+    let quantified = || {
+        let commands = [&system.init, &system.step].into_iter().flat_map(Action::commands).map(|(_, command)| command);
+        let in_commands = commands.flat_map(|command| {
+            command.updates.iter().filter_map(|update| update.value).chain([command.guard, command.relation])
+        });
+        let in_states =
+            system.types.iter().chain(&system.constraints).copied().chain(system.definitions().map(|d| d.1));
+        in_commands.chain(in_states).chain([formula]).any(Term::has_quantifier)
+    };
+    match outcome {
+        Err(Rejection::Wrong(_)) if quantified() => Err(Rejection::Undecided(Stop::GaveUp(
+            "a possible counterexample could not be confirmed, because the model quantifies over an infinite type"
+                .into(),
+        ))),
+        other => other,
+    }
+}
+
+fn replay(system: &System, trace: &Trace, relax_last: bool) -> Result<(), Rejection> {
+    require(!trace.states.is_empty(), || "the trace is empty".into())?;
+    for (position, state) in trace.states.iter().enumerate() {
+        let relaxed = relax_last && position == trace.steps();
+        let before = position.checked_sub(1).map(|before| &trace.states[before]);
+        Entry::new(system, before, state).check(relaxed).map_err(|rejection| match rejection {
+            Rejection::Wrong(complaint) => Rejection::Wrong(format!("in step {position}, {complaint}")),
+            undecided => undecided,
+        })?;
+    }
+    let Some(start) = trace.loop_start else { return Ok(()) };
+    let closes = |var: Var| trace.states[start].get(&var) == trace.states[trace.steps()].get(&var);
+    require(start < trace.steps() && system.state_vars().all(closes), || "the loop does not close".into())
+}
+
+/// How a state is entered: by the initialisation, or by a step from the state before.
+struct Entry<'a> {
+    system: &'a System,
+    before: Option<&'a State>,
+    state: &'a State,
+    /// Reads the terms of the action.
+    acting: Evaluator<'a>,
+    /// The variables written, and whether by an equation.
+    written: Map<Var, bool>,
+}
+
+impl<'a> Entry<'a> {
+    fn new(system: &'a System, before: Option<&'a State>, state: &'a State) -> Entry<'a> {
+        let acting = Evaluator::new(before.unwrap_or(state), before.map(|_| state));
+        Entry { system, before, state, acting, written: Map::default() }
+    }
+
+    fn check(mut self, relaxed: bool) -> Result<(), Rejection> {
+        let system = self.system;
+        self.act(if self.before.is_some() { &system.step } else { &system.init })?;
+        let mut here = Evaluator::new(self.state, None);
+        for (var, variable) in &system.variables {
+            let name = var.name();
+            // A choice belongs to the state that the step leaves.
+            let holder = if variable.role == Role::Choice { self.before.unwrap_or(self.state) } else { self.state };
+            let Some(value) = holder.get(var) else {
+                require(variable.role == Role::Choice, || format!("`{name}` has no value"))?;
+                continue;
+            };
+            let mut by_equation = self.written.get(var) == Some(&true);
+            match variable.role {
+                Role::Defined(definition) => {
+                    by_equation = true;
+                    require(here.value(definition)? == *value, || format!("`{name}` is not as defined"))?;
+                }
+                Role::Constant | Role::State if !self.written.contains_key(var) => {
+                    let kept = self.before.is_none_or(|before| before.get(var) == Some(value));
+                    require(kept, || format!("`{name}` changes though nothing writes it"))?;
+                }
+                _ => {}
+            }
+            require((relaxed && by_equation) || var.admits_value(value), || format!("`{name}` is outside its type"))?;
+        }
+        for constraint in system.constraints.iter().chain(if relaxed { &[][..] } else { &system.types }) {
+            require(here.holds(*constraint)?, || "a constraint or a type is broken".into())?;
+        }
+        if relaxed {
+            for predicate in system.relaxed_types(if self.before.is_some() { Stage::Step } else { Stage::Initial }) {
+                require(self.acting.holds(predicate)?, || "a chosen value is outside its type".into())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn act(&mut self, action: &Action) -> Result<(), Rejection> {
+        match action {
+            Action::All(parts) => parts.iter().try_for_each(|part| self.act(part)),
+            Action::OneOf { selector, options } => {
+                let chosen = self.acting.number(Term::var(*selector))?.to_usize().and_then(|at| options.get(at));
+                self.act(chosen.ok_or_else(|| Rejection::Wrong("no command is chosen".into()))?)
+            }
+            Action::Command(command) => {
+                require(self.acting.holds(command.guard)?, || "a guard is false".into())?;
+                require(self.acting.holds(command.relation)?, || "a chosen value is not allowed".into())?;
+                for update in &command.updates {
+                    self.written.insert(update.var, update.value.is_some());
+                    if let Some(value) = update.value {
+                        let assigned = self.state.get(&update.var) == Some(&self.acting.value(value)?);
+                        require(assigned, || format!("`{}` is not as assigned", update.var.name()))?;
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+}

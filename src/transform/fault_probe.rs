@@ -1,0 +1,110 @@
+//! Faults as a property of states, so that any engine can look for them.
+//!
+//! New inputs guess a relaxed step (see `ir::fault`) out of the current state, and a fault's formula says that the
+//! guess is such a step and goes wrong. The guess never assumes the range that it checks.
+
+use super::equations::{Equations, Substituter, fits, inliner};
+use crate::ir::{EvalError, Evaluator, Fault, Interval, Rewriter, Role, Sort, Stage, State, System, Term, Trace, Var};
+
+pub struct FaultProbe {
+    /// Declares the inputs that hold the guess.
+    pub observer: System,
+    /// Each fault, with the state formula that is true where it strikes.
+    pub faults: Vec<(Fault, Term)>,
+    /// The guessed state.
+    outcome: Vec<(Var, Term)>,
+    /// The guessed choices.
+    choices: Vec<(Var, Term)>,
+}
+
+impl FaultProbe {
+    /// For the faults of reachable states and of the steps out of them.
+    pub fn running(system: &System, faults: &[Fault]) -> FaultProbe {
+        FaultProbe::new(system, Stage::Step, faults.iter().filter(|fault| fault.stage != Stage::Initial).collect())
+    }
+
+    /// For the faults of the initialisation. The formulas read only the guess and the constants: no run is needed.
+    pub fn starting(system: &System, faults: &[Fault]) -> FaultProbe {
+        FaultProbe::new(system, Stage::Initial, faults.iter().filter(|fault| fault.stage == Stage::Initial).collect())
+    }
+
+    fn new(system: &System, stage: Stage, faults: Vec<&Fault>) -> FaultProbe {
+        let mut probe =
+            FaultProbe { observer: System::default(), faults: Vec::new(), outcome: Vec::new(), choices: Vec::new() };
+        let mut inliner = inliner(system, |_, value| value);
+        let mut guess = Rewriter::substitution();
+        let needs_guess = faults.iter().any(|fault| fault.stage == stage);
+        let possible =
+            if needs_guess { probe.guess(system, stage, &mut inliner, &mut guess) } else { Term::bool(true) };
+        for fault in faults {
+            let condition = inliner.rewrite(fault.hazard.condition);
+            let strikes = if fault.stage == stage { possible & guess.rewrite(condition) } else { condition };
+            probe.faults.push((fault.clone(), strikes));
+        }
+        probe
+    }
+
+    /// Makes `guess` replace the new state and the choices, and says when they form a relaxed step.
+    fn guess(&mut self, system: &System, stage: Stage, inliner: &mut Substituter, guess: &mut Substituter) -> Term {
+        let target = if stage == Stage::Initial { Term::var } else { Term::next };
+        let Equations { functions, mut constraints, writers } =
+            Equations::new(system, stage, inliner, |_, value| value);
+        // The first state holds the choices of both the initialisation and the first step.
+        let of_init = system.initial_choices();
+        for var in system.with_role(Role::Choice).filter(|var| of_init.contains(var) == (stage == Stage::Initial)) {
+            let copy = self.input(var, var.sort(), var.range().clone());
+            guess.bind(Term::var(var), copy);
+            self.choices.push((var, copy));
+        }
+        for var in system.state_vars().filter(|var| !functions.contains_key(var)) {
+            let updates = writers.get(&var).map_or(&[][..], Vec::as_slice);
+            let strays: Vec<(Term, Term)> = updates
+                .iter()
+                .filter_map(|(fires, update)| {
+                    Some((*fires, update.value.filter(|value| !fits(var, *value).is_true())?))
+                })
+                .collect();
+            let sort = strays.iter().fold(var.sort(), |sort, (_, value)| sort.join(value.sort()));
+            let range = strays.iter().fold(var.range().clone(), |range, (_, value)| range.hull(value.bounds()));
+            let copy = self.input(var, sort, if sort == Sort::Int { range } else { Interval::ALL });
+            if !strays.is_empty() {
+                constraints.push(Term::any(strays.iter().map(|(fires, _)| *fires)) | var.admits(copy));
+            }
+            guess.bind(target(var), copy);
+        }
+        for (var, function) in &functions {
+            let value = guess.rewrite(*function);
+            guess.bind(target(*var), value);
+        }
+        let held = system.variables.iter().filter(|(_, variable)| variable.role != Role::Choice);
+        self.outcome = held.map(|(var, _)| (*var, guess.rewrite(inliner.rewrite(target(*var))))).collect();
+
+        let read = |constraint: &Term| if stage == Stage::Initial { *constraint } else { constraint.primed() };
+        let on_outcome = system.constraints.iter().map(read).chain(system.relaxed_types(stage));
+        constraints.extend(on_outcome.map(|constraint| inliner.rewrite(constraint)));
+        guess.rewrite(Term::all(constraints))
+    }
+
+    fn input(&mut self, original: Var, sort: Sort, range: Interval) -> Term {
+        let copy = Var::create(format!("{}'", original.name()), sort, range, false);
+        self.observer.declare(copy, Role::Input, None);
+        Term::var(copy)
+    }
+
+    /// Turns a run whose last state satisfies the formula of a fault at `stage` into that fault's trace.
+    pub fn explain(&self, stage: Stage, mut trace: Trace) -> Result<Trace, EvalError> {
+        let Some(last) = trace.states.last_mut().filter(|_| stage != Stage::State) else { return Ok(trace) };
+        let mut evaluator = Evaluator::new(last, None);
+        let mut read = |guessed: &[(Var, Term)]| -> Result<State, EvalError> {
+            guessed.iter().map(|(var, term)| Ok((*var, evaluator.value(*term)?))).collect()
+        };
+        let (choices, outcome) = (read(&self.choices)?, read(&self.outcome)?);
+        last.extend(choices);
+        if stage == Stage::Initial {
+            last.extend(outcome)
+        } else {
+            trace.states.push(outcome)
+        }
+        Ok(trace)
+    }
+}

@@ -1,0 +1,95 @@
+//! A system in the flat form that solver-based engines unroll: no definitions, and functions where possible.
+
+use std::rc::Rc;
+
+use super::equations::{Equations, fits, in_sort, inliner};
+use crate::ir::{EvalError, Evaluator, OrderedMap, Role, Stage, State, System, Term, Var};
+
+pub struct Machine {
+    /// What this was made from. No term below mentions its defined variables.
+    pub system: Rc<System>,
+    /// Holds in every state, besides the ranges of the variables.
+    pub invariant: Vec<Term>,
+    /// The variables that start as a function of other initial values, each behind those that it reads.
+    pub initial_values: Rc<OrderedMap<Var, Term>>,
+    /// What else holds in the initial state.
+    pub init: Vec<Term>,
+    /// The variables whose next value is a function of the state, the choices and other next values,
+    /// each behind those that it reads.
+    pub next_values: Rc<OrderedMap<Var, Term>>,
+    /// What else holds in a step, including that those functions stay in range.
+    pub step: Vec<Term>,
+    definitions: OrderedMap<Var, Term>,
+}
+
+impl Machine {
+    pub fn new(system: Rc<System>) -> Machine {
+        let mut inliner = inliner(&system, in_sort);
+        let defined_in_range = system.definitions().map(|(var, value)| fits(var, value));
+        let inhabited =
+            system.variables.keys().map(|var| Term::bool(var.value_count().is_none_or(|count| !count.is_zero())));
+        let conditions =
+            system.types.iter().chain(&system.constraints).copied().chain(defined_in_range).chain(inhabited);
+        let invariant = conditions.flat_map(|condition| inliner.rewrite(condition).conjuncts()).collect();
+        let [(initial_values, init), (next_values, step)] = [Stage::Initial, Stage::Step].map(|stage| {
+            let Equations { functions, mut constraints, writers } =
+                Equations::new(&system, stage, &mut inliner, in_sort);
+            for (var, updates) in writers.iter().filter(|(var, _)| functions.contains_key(*var)) {
+                let in_range =
+                    updates.iter().filter_map(|(fires, update)| Some(fires.implies(fits(*var, update.value?))));
+                constraints.extend(in_range.map(|condition| inliner.rewrite(condition)));
+            }
+            (Rc::new(functions), constraints.into_iter().flat_map(Term::conjuncts).collect())
+        });
+        let definitions = system.definitions().map(|(var, _)| (var, inliner.rewrite(Term::var(var)))).collect();
+        Machine { system, invariant, initial_values, init, next_values, step, definitions }
+    }
+
+    /// A formula of the system, as a formula of the machine.
+    pub fn inline(&self, formula: Term) -> Term {
+        formula.rewrite(|term| match term.op() {
+            crate::ir::Op::Var(var) => self.definitions.get(var).copied(),
+            crate::ir::Op::Next(var) => self.definitions.get(var).map(|value| value.primed()),
+            _ => None,
+        })
+    }
+
+    /// Every variable but the defined ones.
+    pub fn variables(&self) -> impl Iterator<Item = Var> {
+        self.system
+            .variables
+            .iter()
+            .filter(|(_, variable)| !matches!(variable.role, Role::Defined(_)))
+            .map(|(var, _)| *var)
+    }
+
+    /// Recomputes, in a run that has its free values, all those that are functions of them.
+    pub fn complete(&self, states: &mut [State], from_initial: bool) -> Result<(), EvalError> {
+        for position in 0..states.len() {
+            let (before, rest) = states.split_at_mut(position);
+            let state = &mut rest[0];
+            let computed = match before.last() {
+                Some(previous) => solve(Evaluator::new(previous, Some(state)), &self.next_values, Term::next)?,
+                None if from_initial => solve(Evaluator::new(state, None), &self.initial_values, Term::var)?,
+                None => State::default(),
+            };
+            state.extend(computed);
+            let defined = solve(Evaluator::new(state, None), &self.definitions, Term::var)?;
+            state.extend(defined);
+        }
+        Ok(())
+    }
+}
+
+fn solve(
+    mut evaluator: Evaluator,
+    functions: &OrderedMap<Var, Term>,
+    target: fn(Var) -> Term,
+) -> Result<State, EvalError> {
+    let solve_one = |(var, function): (&Var, &Term)| {
+        let value = evaluator.value(*function)?;
+        evaluator.bind(target(*var), value.clone());
+        Ok((*var, value))
+    };
+    functions.iter().map(solve_one).collect()
+}
