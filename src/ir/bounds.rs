@@ -1,6 +1,6 @@
 //! Closed intervals, and the bounds that follow for a term from the ranges of its variables.
 
-use super::{Number, Op, Term};
+use super::{BitsOp, Number, Op, Term, Word};
 
 /// A missing end is infinite. The interval is empty if the ends cross.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -103,6 +103,10 @@ impl Interval {
                 if arg(1).contains(&Number::ZERO) { remainders.hull(arg(0)) } else { remainders }
             }
             Op::Floor => arg(0).map(Number::floor, false),
+            Op::Bits(BitsOp::ToInteger(sign)) => {
+                let [least, greatest] = Word::extremes(term.args()[0].width(), *sign);
+                Interval::new(least.to_number(*sign), greatest.to_number(*sign))
+            }
             _ => Interval::ALL,
         }
     }

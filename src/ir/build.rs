@@ -13,6 +13,7 @@ impl Term {
             Value::Number(number) if number.is_integer() => Sort::Int,
             Value::Number(_) => Sort::Real,
             Value::Enum(enumeration, _) => Sort::Enum(*enumeration),
+            Value::Bits(word) => Sort::Bits(word.width()),
             Value::Array(_) => unreachable!("no term is a constant array"),
         };
         Term::intern(Op::Const(value), &[], sort)
@@ -171,6 +172,7 @@ impl Term {
             Op::Div => args[0].div_euclid(args[1]),
             Op::Mod => args[0].rem_euclid(args[1]),
             Op::Floor => args[0].floor(),
+            Op::Bits(op) => Term::bits(*op, args),
             Op::Select => args[0].select(args[1]),
             Op::Store => args[0].store(args[1], args[2]),
             Op::Forall(bound) => Term::forall(*bound, args[0]),

@@ -104,6 +104,7 @@ impl<'a> Evaluator<'a> {
                 })
             }
             Op::Floor => self.number(args[0])?.floor().into(),
+            Op::Bits(op) => op.evaluate(&args.iter().map(|arg| self.value(*arg)).collect::<Result<Vec<_>, _>>()?),
             Op::Select => self.table(args[0])?.get(&self.value(args[1])?).clone(),
             Op::Store => {
                 let mut table = Table::clone(&*self.table(args[0])?);

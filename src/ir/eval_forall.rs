@@ -13,7 +13,7 @@ impl Evaluator<'_> {
         let points = match bound.sort() {
             Sort::Bool => vec![false.into(), true.into()],
             Sort::Enum(sort) => (0..sort.elements().len()).map(|position| Value::Enum(sort, position)).collect(),
-            Sort::Array { .. } => return Err(EvalError::Quantifier),
+            Sort::Bits(_) | Sort::Array { .. } => return Err(EvalError::Quantifier),
             sort => {
                 Term::walk([body], |term| breaks.visit(self, term));
                 breaks.samples(sort == Sort::Real).into_iter().map(Value::Number).collect()

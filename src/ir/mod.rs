@@ -2,12 +2,14 @@
 //! properties, and the evidence (traces and proofs) that engines hand back.
 
 mod action;
+mod bits;
 mod bounds;
 mod build;
 mod eval;
 mod eval_forall;
 mod fault;
 mod linear;
+mod notation;
 mod number;
 mod proof;
 mod rewrite;
@@ -18,12 +20,14 @@ mod term;
 mod trace;
 mod value;
 mod var;
+mod word;
 
 pub use action::{Action, Command, Origin, Update};
 pub use bounds::Interval;
 pub use eval::{EvalError, Evaluator};
 pub use fault::{Fault, FaultKind, Hazard, Stage};
 pub use linear::Linear;
+pub use notation::Notation;
 pub use number::Number;
 pub use proof::Proof;
 pub use rewrite::Rewriter;
@@ -34,6 +38,7 @@ pub use term::{Modality, Op, Path, Relation, Term};
 pub use trace::{State, Trace};
 pub use value::{Table, Value};
 pub use var::Var;
+pub use word::{BitsOp, Sign, Word};
 
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
 pub type Set<T> = rustc_hash::FxHashSet<T>;

@@ -156,7 +156,7 @@ macro_rules! from_machine_integers {
         }
     )*};
 }
-from_machine_integers!(i32, i64, i128, u32, u64, usize);
+from_machine_integers!(i32, i64, i128, u32, u64, u128, usize);
 
 macro_rules! arithmetic {
     ($($operator:ident $method:ident $on_integers:expr;)*) => {$(

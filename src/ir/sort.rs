@@ -8,6 +8,8 @@ pub enum Sort {
     Int,
     Real,
     Enum(Enumeration),
+    /// A word of this many bits, from 1 to `Word::MAX_WIDTH`. It has no sign: operators do.
+    Bits(u32),
     /// An uninterpreted type, by name. It has equality only; integers stand for its values.
     Opaque(&'static str),
     /// A total function from a scalar sort. Functions of several arguments are curried.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use petgraph::prelude::DiGraphMap;
 
-use super::{Action, Hazard, Modality, Op, OrderedMap, OrderedSet, Path, Term, Var};
+use super::{Action, Hazard, Modality, Notation, Op, OrderedMap, OrderedSet, Path, Term, Var};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, Default)]
@@ -71,6 +71,8 @@ pub enum SignalKind {
 #[derive(Clone, Debug)]
 pub enum Shape {
     Scalar(Term),
+    /// A word or an integer that is not written as its bare `Value`.
+    Noted(Term, Notation),
     /// A record, tuple or finite array. Each part has the text that selects it, such as `.f`, `.1` or `[2]`.
     Parts(Vec<(String, Shape)>),
     /// A datatype: the tag's enumeration names the constructors, and `fields` holds the arguments of each.

@@ -10,7 +10,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use super::{Interval, Number, Sort, Value, Var};
+use super::{BitsOp, Interval, Number, Sort, Value, Var};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -43,6 +43,7 @@ pub enum Op {
     /// The remainder of `Div`, never negative. A zero divisor gives the dividend.
     Mod,
     Floor,
+    Bits(BitsOp),
     /// Array and index.
     Select,
     /// Array, index and element.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
-use super::{Enumeration, Number, Sort};
+use super::{Enumeration, Number, Sort, Word};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
@@ -13,6 +13,7 @@ pub enum Value {
     Number(Number),
     /// An element, by its position.
     Enum(Enumeration, usize),
+    Bits(Word),
     Array(Rc<Table>),
 }
 
@@ -23,6 +24,7 @@ impl Value {
             Sort::Bool => Value::Bool(false),
             Sort::Int | Sort::Real | Sort::Opaque(_) => Value::Number(Number::ZERO),
             Sort::Enum(enumeration) => Value::Enum(enumeration, 0),
+            Sort::Bits(width) => Word::new(width, 0).into(),
             Sort::Array { element, .. } => Table::filled(Value::any(*element)).into(),
         }
     }
@@ -38,11 +40,19 @@ impl Value {
         }
     }
 
+    pub fn as_word(&self) -> Option<Word> {
+        match self {
+            Value::Bits(word) => Some(*word),
+            _ => None,
+        }
+    }
+
     pub fn has_sort(&self, sort: Sort) -> bool {
         match (self, sort) {
             (Value::Bool(_), Sort::Bool) | (Value::Number(_), Sort::Real) => true,
             (Value::Number(number), Sort::Int | Sort::Opaque(_)) => number.is_integer(),
             (Value::Enum(own, position), Sort::Enum(wanted)) => *own == wanted && *position < own.elements().len(),
+            (Value::Bits(word), Sort::Bits(width)) => word.width() == width,
             (Value::Array(table), Sort::Array { element, .. }) => {
                 table.entries.values().chain([&table.default]).all(|value| value.has_sort(*element))
             }
@@ -63,6 +73,12 @@ impl From<Number> for Value {
     }
 }
 
+impl From<Word> for Value {
+    fn from(word: Word) -> Value {
+        Value::Bits(word)
+    }
+}
+
 impl From<Table> for Value {
     fn from(table: Table) -> Value {
         Value::Array(Rc::new(table))
@@ -75,6 +91,7 @@ impl fmt::Display for Value {
             Value::Bool(truth) => f.write_str(if *truth { "TRUE" } else { "FALSE" }),
             Value::Number(number) => number.fmt(f),
             Value::Enum(enumeration, position) => f.write_str(&enumeration.elements()[*position]),
+            Value::Bits(word) => word.fmt(f),
             Value::Array(table) => {
                 f.write_str("[")?;
                 for (index, element) in &table.entries {

@@ -74,6 +74,7 @@ impl Var {
             Sort::Bool => Some(2.into()),
             Sort::Enum(enumeration) => Some(enumeration.elements().len().into()),
             Sort::Int => self.range().integer_count(),
+            Sort::Bits(width) => Some(Number::from(1u128 << (width - 1)) * Number::from(2)),
             _ => None,
         }
     }

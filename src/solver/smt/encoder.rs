@@ -59,7 +59,7 @@ impl Encoder {
 
     pub fn encode(&mut self, term: Term, frame: usize) -> Encoded {
         let key = match term.op() {
-            Op::Const(value) => return constant(value),
+            Op::Const(value) => return self.constant(value),
             Op::Not => return Encoded::Plain(!self.formula(term.args()[0], frame)),
             Op::Next(var) => return self.encode(Term::var(*var), frame + 1),
             _ => Encoder::key(term, frame),
@@ -70,6 +70,19 @@ impl Encoder {
         let encoded = self.compute(term, key.1);
         self.known.insert(key, encoded.clone());
         encoded
+    }
+
+    fn constant(&mut self, value: &Value) -> Encoded {
+        match value {
+            Value::Bool(truth) => Encoded::Plain(if *truth { Expr::TRUE } else { Expr::FALSE }),
+            Value::Number(number) => Encoded::Cases(Cases::constant(number.clone())),
+            Value::Enum(_, position) => Encoded::Cases(Cases::constant((*position).into())),
+            Value::Bits(word) => {
+                self.theories.words = true;
+                Encoded::Plain(self.yices.word(*word))
+            }
+            Value::Array(_) => unreachable!("no term is a constant array"),
+        }
     }
 
     fn key(term: Term, frame: usize) -> (Term, usize) {
@@ -91,6 +104,7 @@ impl Encoder {
             Op::Sum { coefficients, constant } => self.sum(args, coefficients, constant, frame),
             op @ (Op::Product | Op::Quotient | Op::Div | Op::Mod) => self.binary(op, args[0], args[1], frame),
             Op::Floor => self.floor(args[0], frame),
+            Op::Bits(op) => Encoded::Plain(self.bits(*op, args, frame)),
             Op::Select => self.select(term, frame),
             Op::Store => self.store(args, frame),
             Op::Forall(bound) => Encoded::Plain(self.forall(*bound, args[0], frame)),
@@ -175,6 +189,7 @@ impl Encoder {
     fn require(&mut self, sort: Sort) {
         match sort {
             Sort::Bool => {}
+            Sort::Bits(_) => self.theories.words = true,
             Sort::Real => self.theories.reals = true,
             Sort::Int | Sort::Enum(_) | Sort::Opaque(_) => self.theories.integers = true,
             Sort::Array { index, element } => {
@@ -203,18 +218,10 @@ impl Encoder {
     pub fn plain_value(&self, model: &Model, expr: Expr, sort: Sort) -> Result<Value, Stop> {
         match sort {
             Sort::Bool => model.truth(expr).map(Value::Bool),
+            Sort::Bits(width) => model.word(expr, width).map(Value::Bits),
             Sort::Array { index, element } => self.table(model, expr, *index, *element),
             _ => Ok(scalar(model.number(expr)?, sort)),
         }
-    }
-}
-
-fn constant(value: &Value) -> Encoded {
-    match value {
-        Value::Bool(truth) => Encoded::Plain(if *truth { Expr::TRUE } else { Expr::FALSE }),
-        Value::Number(number) => Encoded::Cases(Cases::constant(number.clone())),
-        Value::Enum(_, position) => Encoded::Cases(Cases::constant((*position).into())),
-        Value::Array(_) => unreachable!("no term is a constant array"),
     }
 }
 

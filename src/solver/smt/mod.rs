@@ -10,6 +10,7 @@ mod encoder;
 mod stack;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::rc::Rc;
 

@@ -10,7 +10,7 @@ use yices2::sys::{self, smt_status};
 
 use super::terms::length;
 use super::{Expr, Yices, alarm};
-use crate::ir::Number;
+use crate::ir::{Number, Word};
 use crate::solver::{Deadline, Stop};
 
 /// What a context must be able to reason about. Naming the logic makes Yices much faster.
@@ -19,6 +19,7 @@ pub struct Theories {
     pub integers: bool,
     pub reals: bool,
     pub arrays: bool,
+    pub words: bool,
     pub nonlinear: bool,
 }
 
@@ -27,6 +28,8 @@ impl Theories {
         match self {
             Theories { nonlinear: true, arrays: true, .. } => c"QF_UFNIRA",
             Theories { nonlinear: true, .. } => c"QF_NIRA",
+            Theories { words: true, integers: false, reals: false, arrays: false, .. } => c"QF_BV",
+            Theories { words: true, .. } => c"ALL",
             Theories { arrays: true, reals: true, .. } => c"QF_AUFLIRA",
             Theories { arrays: true, .. } => c"QF_AUFLIA",
             Theories { integers: true, reals: true, .. } => c"QF_LIRA",
@@ -148,6 +151,13 @@ impl Model {
         let mut truth = 0;
         let code = unsafe { sys::yices_get_bool_value(self.raw, formula.0, &raw mut truth) };
         if code < 0 { Err(self.unreadable()) } else { Ok(truth != 0) }
+    }
+
+    pub fn word(&self, term: Expr, width: u32) -> Result<Word, Stop> {
+        let mut bits = [0; Word::MAX_WIDTH as usize];
+        let code = unsafe { sys::yices_get_bv_value(self.raw, term.0, bits.as_mut_ptr()) };
+        let word = Word::from_bits(bits[..width as usize].iter().map(|bit| *bit != 0));
+        if code < 0 { Err(self.unreadable()) } else { Ok(word) }
     }
 
     pub fn number(&self, term: Expr) -> Result<Number, Stop> {

@@ -6,6 +6,7 @@
 mod alarm;
 mod context;
 mod terms;
+mod words;
 
 use std::cell::RefCell;
 use std::ffi::CStr;

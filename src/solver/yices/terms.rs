@@ -33,7 +33,7 @@ pub(super) fn length<T>(items: &[T]) -> u32 {
 }
 
 impl Yices {
-    fn built(&self, term: sys::term_t) -> Expr {
+    pub(super) fn built(&self, term: sys::term_t) -> Expr {
         assert!(term >= 0, "Yices refused a term: {}", self.take_error());
         Expr(term)
     }
@@ -44,6 +44,7 @@ impl Yices {
             Sort::Bool => unsafe { sys::yices_bool_type() },
             Sort::Real => unsafe { sys::yices_real_type() },
             Sort::Int | Sort::Enum(_) | Sort::Opaque(_) => unsafe { sys::yices_int_type() },
+            Sort::Bits(width) => unsafe { sys::yices_bv_type(width) },
             Sort::Array { index, element } => unsafe {
                 sys::yices_function_type1(Self::type_of(*index), Self::type_of(*element))
             },
