@@ -3,6 +3,7 @@
 mod bmc;
 mod induction;
 mod lasso;
+pub mod projection;
 mod unrolling;
 
 use std::rc::Rc;
