@@ -1,5 +1,6 @@
 //! Searches for counterexamples and proofs. Engines only claim: `evidence` checks, and `report` prints.
 
+pub mod bdd;
 mod bmc;
 mod induction;
 mod lasso;

@@ -1,10 +1,12 @@
 //! The checks between an engine's claim and a verdict. They read the system as the front end built it,
 //! and know no engine.
 
+mod closure;
 mod induction;
 mod replay;
 mod temporal;
 
+pub use closure::{check_closure, check_no_deadlock};
 pub use induction::{Obligation, check_proof, has_initial_state};
 pub use replay::{check_fault, check_run, check_violation};
 

@@ -2,7 +2,7 @@
 //!
 //! On a lasso every formula is true or false. On a finite trace it may be neither: only what the trace shows counts.
 
-use crate::ir::{EvalError, Evaluator, Map, Modality, Op, Term, Trace};
+use crate::ir::{EvalError, Evaluator, Map, Modality, Op, Path, Term, Trace};
 
 pub(super) fn refutes(trace: &Trace, formula: Term) -> Result<bool, EvalError> {
     // A lasso's last state is its loop's first.
@@ -34,6 +34,10 @@ impl Reader<'_> {
                 let needs_all = (*op == Op::And) == truth;
                 let at = |at: usize| if needs_all { parts.iter().all(|p| p[at]) } else { parts.iter().any(|p| p[at]) };
                 positions.map(at).collect()
+            }
+            // One run cannot show what all runs do.
+            Op::Temporal(path, _) if *path == if truth { Path::All } else { Path::Exists } => {
+                vec![false; positions.len()]
             }
             Op::Temporal(_, Modality::Next) => {
                 let body = self.shown(args[0], truth)?;

@@ -2,7 +2,10 @@
 
 #![allow(unsafe_code, reason = "Yices and CUDD are C libraries")]
 
+pub mod bits;
+pub mod cudd;
 mod smt;
+pub mod symbolic;
 mod yices;
 
 use std::time::{Duration, Instant};
@@ -45,4 +48,9 @@ impl Deadline {
     pub fn check(self) -> Result<(), Stop> {
         if self.remaining() == Some(Duration::ZERO) { Err(Stop::OutOfTime) } else { Ok(()) }
     }
+}
+
+pub fn tune(name: &str, default: f64) -> f64 {
+    thread_local! { static T: Vec<(String, f64)> = std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect(); }
+    T.with(|t| t.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v))
 }

@@ -1,0 +1,36 @@
+//! The recheck of a set of reachable states: it holds the initial states, no step leaves it, and none of it is bad.
+//!
+//! It trusts the BDDs of the step, but nothing of the search that found the set.
+
+use super::{Checked, Rejection, require};
+use crate::ir::Term;
+use crate::solver::Stop;
+use crate::solver::cudd::{Bdd, Exhausted};
+use crate::solver::symbolic::Model;
+
+impl From<Exhausted> for Rejection {
+    fn from(exhausted: Exhausted) -> Rejection {
+        Stop::from(exhausted).into()
+    }
+}
+
+/// `invariant` holds in every reachable state of the model.
+pub fn check_closure(model: &Model, states: Bdd, invariant: Term) -> Result<Checked<Bdd>, Rejection> {
+    require(states.implies(&model.space().formula(invariant))?, || "a state of the set breaks the property".into())?;
+    closed(model, states)
+}
+
+/// Every reachable state of the model has a successor.
+pub fn check_no_deadlock(model: &Model, states: Bdd) -> Result<Checked<Bdd>, Rejection> {
+    let stuck = model.stuck()?.iter().fold(states.clone(), |stuck, condition| &stuck & condition);
+    require(stuck.is_empty()?, || "a state of the set has no successor".into())?;
+    closed(model, states)
+}
+
+fn closed(model: &Model, states: Bdd) -> Result<Checked<Bdd>, Rejection> {
+    require(model.initial().implies(&states)?, || "the set lacks an initial state".into())?;
+    for part in model.parts() {
+        require(model.image_by(part, &states).implies(&states)?, || "a step leaves the set".into())?;
+    }
+    Ok(Checked(states))
+}

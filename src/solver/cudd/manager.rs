@@ -1,0 +1,216 @@
+//! The manager: variables, limits, and when to collect garbage and to sift.
+//!
+//! Tables start tiny, since most models need less time than it takes to clear large ones. Both policies count
+//! operations and not seconds, so a run is repeatable.
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::rc::Rc;
+
+use super::{Bdd, sys};
+use crate::solver::Stop;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exhausted {
+    Memory,
+    /// The caller's `stop` said so.
+    Stopped,
+}
+
+impl From<Exhausted> for Stop {
+    fn from(exhausted: Exhausted) -> Stop {
+        match exhausted {
+            Exhausted::Stopped => Stop::OutOfTime,
+            Exhausted::Memory => Stop::GaveUp(
+                "the BDDs outgrew their memory; try `prove`, which needs no set of reachable states, or smaller parameters"
+                    .into(),
+            ),
+        }
+    }
+}
+
+/// A bit of the state with its next value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pair(pub(super) u32);
+
+impl Pair {
+    /// Counts up from zero.
+    pub fn id(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone)]
+pub struct Manager(pub(super) Rc<Shared>);
+
+pub(super) struct Shared {
+    pub dd: sys::Dd,
+    pub one: sys::Edge,
+    pub failure: Cell<Option<Exhausted>>,
+    stop: Box<dyn Fn() -> bool>,
+    /// The number of siftings so far, with the work done and the live nodes after the last.
+    sifted: Cell<(u32, f64, u32)>,
+    /// Sifting must not come between the two variables of a new pair.
+    half_made_pair: Cell<bool>,
+}
+
+/// Dead nodes are often wanted again, so they stay until there are this many, and more than live ones.
+const TOLERATED_GARBAGE: u32 = 200_000;
+/// Below this many live nodes, no order is bad enough to repair.
+const SMALLEST_SIFTED: u32 = 4_000;
+
+impl Manager {
+    /// `stop` is polled during long operations.
+    pub fn new(memory_limit: usize, stop: impl Fn() -> bool + 'static) -> Result<Manager, Exhausted> {
+        extern "C" fn return_null(_bytes: usize) {}
+        // SAFETY: `dd` is checked, and the callback's data lives until `Cudd_Quit`.
+        unsafe {
+            // CUDD clears a table in proportion to the memory that it is promised, so the real limit comes later.
+            let dd = sys::Cudd_Init(0, 0, 32, 1 << 11, 1 << 20);
+            if dd.is_null() {
+                return Err(Exhausted::Memory);
+            }
+            sys::Cudd_SetMaxMemory(dd, memory_limit);
+            sys::Cudd_SetMaxCacheHard(dd, (memory_limit / 256).min(1 << 22) as u32);
+            sys::Cudd_SetMinHit(dd, 5);
+            sys::Cudd_SetMaxGrowth(dd, 1.1);
+            sys::Cudd_DisableGarbageCollection(dd);
+            sys::Cudd_RegisterOutOfMemoryCallback(dd, return_null);
+            let shared = Rc::new(Shared {
+                dd,
+                one: sys::Cudd_ReadOne(dd),
+                failure: Cell::new(None),
+                stop: Box::new(stop),
+                sifted: Cell::new((0, 0.0, 0)),
+                half_made_pair: Cell::new(false),
+            });
+            sys::Cudd_RegisterTerminationCallback(dd, poll, Rc::as_ptr(&shared).cast());
+            Ok(Manager(shared))
+        }
+    }
+
+    /// Fails once memory has run out or `stop` says so.
+    pub fn check(&self) -> Result<(), Exhausted> {
+        if self.0.failure.get().is_none() && (self.0.stop)() {
+            self.0.failure.set(Some(Exhausted::Stopped));
+        }
+        self.0.failure.get().map_or(Ok(()), Err)
+    }
+
+    /// A new pair of variables, first or last in the order.
+    pub fn new_pair(&self, first: bool) -> Result<Pair, Exhausted> {
+        let dd = self.0.dd;
+        let pair = Pair(self.pair_count() as u32);
+        self.0.half_made_pair.set(true);
+        self.0.steer();
+        // SAFETY: the manager is live, and the group is of the two variables just made.
+        let made = self.0.failure.get().is_none()
+            && unsafe {
+                let make = |level| if first { sys::Cudd_bddNewVarAtLevel(dd, level) } else { sys::Cudd_bddNewVar(dd) };
+                !make(0).is_null()
+                    && !make(1).is_null()
+                    && !sys::Cudd_MakeTreeNode(dd, 2 * pair.0, 2, sys::GROUP_FIXED).is_null()
+            };
+        self.0.half_made_pair.set(false);
+        if made { Ok(pair) } else { Err(self.0.fail()) }
+    }
+
+    pub fn pair_count(&self) -> usize {
+        // SAFETY: the manager is live.
+        unsafe { sys::Cudd_ReadSize(self.0.dd) as usize / 2 }
+    }
+
+    /// The pair's place in the order, from the top.
+    pub fn level(&self, pair: Pair) -> usize {
+        // SAFETY: the manager is live.
+        unsafe { sys::Cudd_ReadPerm(self.0.dd, 2 * pair.0 as c_int) as usize / 2 }
+    }
+
+    /// The steps that all operations have taken so far.
+    pub fn work(&self) -> u64 {
+        // SAFETY: the manager is live.
+        unsafe { sys::Cudd_ReadCacheLookUps(self.0.dd) as u64 }
+    }
+
+    pub fn constant(&self, truth: bool) -> Bdd {
+        Bdd::adopt(self, if truth { self.0.one } else { sys::complement(self.0.one) })
+    }
+
+    pub fn current(&self, pair: Pair) -> Bdd {
+        self.variable(2 * pair.0)
+    }
+
+    pub fn next(&self, pair: Pair) -> Bdd {
+        self.variable(2 * pair.0 + 1)
+    }
+
+    fn variable(&self, index: u32) -> Bdd {
+        // SAFETY: the manager is live.
+        Bdd::adopt(self, unsafe { sys::Cudd_bddIthVar(self.0.dd, index as c_int) })
+    }
+
+    /// The conjunction of one literal for each pair, or one for each variable of a pair.
+    pub fn cube(&self, pairs: impl IntoIterator<Item = Pair>, literal: impl Fn(Pair) -> Bdd) -> Bdd {
+        let mut pairs: Vec<Pair> = pairs.into_iter().collect();
+        pairs.sort_by_cached_key(|pair| self.level(*pair));
+        pairs.iter().rev().fold(self.constant(true), |below, pair| &literal(*pair) & &below)
+    }
+}
+
+impl Shared {
+    /// Records why CUDD returned null.
+    pub fn fail(&self) -> Exhausted {
+        // SAFETY: the manager is live.
+        let stopped = unsafe { sys::Cudd_ReadErrorCode(self.dd) } == sys::TERMINATION;
+        let failure = self.failure.get().unwrap_or(if stopped { Exhausted::Stopped } else { Exhausted::Memory });
+        self.failure.set(Some(failure));
+        failure
+    }
+
+    /// Sifting costs about a visit to every node for every pair. It is allowed when as much work has been done
+    /// since the last time, so it never takes over, or when the diagrams are growing out of hand.
+    fn steer(&self) {
+        let dd = self.dd;
+        // SAFETY: these calls only read and set counters and flags, which CUDD allows at any time.
+        unsafe {
+            let dead = sys::Cudd_ReadDead(dd);
+            let live = sys::Cudd_ReadKeys(dd) - dead;
+            if dead > live.max(TOLERATED_GARBAGE) {
+                sys::Cudd_EnableGarbageCollection(dd);
+            } else {
+                sys::Cudd_DisableGarbageCollection(dd);
+            }
+            let (siftings, work) = (sys::Cudd_ReadReorderings(dd), sys::Cudd_ReadCacheLookUps(dd));
+            // CUDD also polls while it sifts, which counts as no work.
+            if siftings != self.sifted.get().0 || work == self.sifted.get().1 {
+                self.sifted.set((siftings, work, live));
+            }
+            let (_, work_then, live_then) = self.sifted.get();
+            let cost = f64::from(live) * f64::from(sys::Cudd_ReadSize(dd)) * crate::solver::tune("SIFT", 2.0);
+            let grown = live > SMALLEST_SIFTED.max(live_then.saturating_mul(2));
+            if grown
+                && !self.half_made_pair.get()
+                && (work - work_then > cost || live > crate::solver::tune("RUNAWAY", 10000.0) as u32)
+            {
+                sys::Cudd_SetNextReordering(dd, 0);
+                sys::Cudd_AutodynEnable(dd, sys::REORDER_SIFT);
+            } else {
+                sys::Cudd_AutodynDisable(dd);
+            }
+        }
+    }
+}
+
+extern "C" fn poll(shared: *const c_void) -> c_int {
+    // SAFETY: this is the pointer that `Manager::new` registered.
+    let shared = unsafe { &*shared.cast::<Shared>() };
+    shared.steer();
+    c_int::from((shared.stop)())
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        // SAFETY: every diagram holds the manager, so none is left.
+        unsafe { sys::Cudd_Quit(self.dd) }
+    }
+}

@@ -1,0 +1,34 @@
+//! Long conjunctions, kept as a few BDDs of moderate size.
+
+use crate::solver::cudd::{Bdd, Exhausted};
+
+/// Conjoins neighbours in the variable order, in rounds, for as long as the results have at most `limit` nodes.
+/// No cluster is constant, except for a single `FALSE`.
+pub(super) fn clustered(conjuncts: Vec<Bdd>, limit: usize) -> Result<Vec<Bdd>, Exhausted> {
+    let mut placed = Vec::new();
+    for conjunct in conjuncts.into_iter().filter(|conjunct| conjunct.as_constant() != Some(true)) {
+        let levels = conjunct.support()?.into_iter().map(|(pair, next)| (next, conjunct.manager().level(pair)));
+        placed.push((levels.max(), conjunct));
+    }
+    placed.sort_by_key(|(place, _)| *place);
+    // Each cluster, and whether it is known not to fit with the one before it.
+    let mut clusters: Vec<(Bdd, bool)> = placed.into_iter().map(|(_, conjunct)| (conjunct, false)).collect();
+    while clusters.iter().skip(1).any(|(_, apart)| !apart) {
+        let mut joined: Vec<(Bdd, bool)> = Vec::new();
+        let mut last_is_new = false;
+        for (cluster, apart) in clusters {
+            let open = joined.last_mut().filter(|_| !apart && !last_is_new);
+            let attempt = open.map(|(last, _)| last.and_within(&cluster, limit).map(|both| *last = both));
+            last_is_new = attempt == Some(Some(()));
+            if !last_is_new {
+                joined.push((cluster, apart || attempt.is_some()));
+            }
+        }
+        clusters = joined;
+    }
+    let mut clusters: Vec<Bdd> = clusters.into_iter().map(|(cluster, _)| cluster).collect();
+    if let Some(never) = clusters.iter().position(|cluster| cluster.as_constant() == Some(false)) {
+        clusters = vec![clusters.swap_remove(never)];
+    }
+    Ok(clusters)
+}

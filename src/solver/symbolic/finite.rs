@@ -1,0 +1,129 @@
+//! Which systems are finite, and the values of their variables.
+//!
+//! An unspecified value, such as the result of a division by zero, is an input of an infinite type. It gets a
+//! window of values, so the model has fewer runs than the system wherever `Model::inexact` holds.
+
+use crate::diagnostic::Span;
+use crate::ir::{Interval, Map, Number, Op, OrderedMap, Relation, Role, Sort, System, Term, Var};
+use crate::solver::bits::Domain;
+
+/// A variable with infinitely many values.
+#[derive(Clone, Debug)]
+pub struct NotFinite {
+    pub var: Var,
+    pub span: Option<Span>,
+}
+
+const WINDOW: std::ops::RangeInclusive<i64> = -16..=15;
+
+/// Whether BDDs can check `formula` on `system`.
+pub fn require_finite(system: &System, formula: Term) -> Result<(), NotFinite> {
+    let domains = domains(system);
+    for (var, variable) in &system.variables {
+        if !matches!(variable.role, Role::Defined(_)) && !domains.contains_key(var) {
+            return Err(NotFinite { var: *var, span: variable.span });
+        }
+    }
+    let mut bound = None;
+    Term::walk(terms(system).chain([formula]), |term| {
+        if let Op::Forall(var) = term.op() {
+            bound = Some(*var);
+        }
+        term.has_quantifier()
+    });
+    bound.map_or(Ok(()), |var| Err(NotFinite { var, span: None }))
+}
+
+fn terms(system: &System) -> impl Iterator<Item = Term> {
+    let commands = [&system.init, &system.step].into_iter().flat_map(|action| action.commands());
+    let in_commands = commands.flat_map(|(_, command)| {
+        command.updates.iter().filter_map(|update| update.value).chain([command.guard, command.relation])
+    });
+    let in_states = system.types.iter().chain(&system.constraints).copied();
+    in_commands.chain(in_states).chain(system.definitions().map(|(_, value)| value))
+}
+
+/// The unspecified values that get a window.
+pub(super) fn windowed(system: &System) -> impl Iterator<Item = Var> {
+    let hidden = |var: &Var| system.variables[var].span.is_none();
+    system
+        .with_role(Role::Input)
+        .filter(move |var| hidden(var) && var.sort().is_numeric() && var.value_count().is_none())
+}
+
+/// The domain of each finite variable that is not defined.
+pub(super) fn domains(system: &System) -> OrderedMap<Var, Domain> {
+    let ranges = stated_ranges(system);
+    let undefined = system.variables.iter().filter(|(_, variable)| !matches!(variable.role, Role::Defined(_)));
+    let finite = undefined.filter_map(|(var, _)| {
+        let stated = ranges.get(var).and_then(Interval::ends);
+        let stated = stated.map(|(low, high)| Domain::between(Sort::Int, low.clone(), high.clone()));
+        Some((*var, stated.or_else(|| Domain::of(*var))?))
+    });
+    let window = windowed(system).map(|var| {
+        let range = var.range();
+        let low = range.clamp(Number::from(*WINDOW.start()));
+        let high = range.clamp(&low + Number::from(WINDOW.end() - WINDOW.start()));
+        (var, Domain::between(Sort::Int, low, high))
+    });
+    finite.chain(window).collect()
+}
+
+/// The ranges of the unbounded integers that a subtype compares with constants.
+fn stated_ranges(system: &System) -> Map<Var, Interval> {
+    let mut ranges = Map::<Var, Interval>::default();
+    for conjunct in system.types.iter().chain(&system.constraints).flat_map(|formula| formula.conjuncts()) {
+        let holds = *conjunct.op() != Op::Not;
+        let atom = conjunct.negated_if(!holds);
+        if let Op::Compare(Relation::AtMost, bound) = atom.op()
+            && let Some(var) =
+                atom.args()[0].as_var().filter(|var| var.sort() == Sort::Int && var.value_count().is_none())
+        {
+            let range = ranges.entry(var).or_insert_with(|| var.range().clone());
+            if holds {
+                range.high = range.high.iter().chain([bound]).min().cloned();
+            } else {
+                range.low = range.low.iter().chain([&(bound + Number::ONE)]).max().cloned();
+            }
+        }
+    }
+    ranges
+}
+
+/// Finds the condition under which a term's value may depend on a windowed variable.
+pub(super) struct Taint<'a> {
+    system: &'a System,
+    known: Map<Term, Term>,
+}
+
+impl<'a> Taint<'a> {
+    pub fn new(system: &'a System) -> Self {
+        let sources = windowed(system).flat_map(|var| [Term::var(var), Term::next(var)]);
+        Taint { system, known: sources.map(|source| (source, Term::bool(true))).collect() }
+    }
+
+    pub fn of(&mut self, term: Term) -> Term {
+        if let Some(known) = self.known.get(&term) {
+            return *known;
+        }
+        let args = term.args();
+        let tainted: Vec<Term> = args.iter().map(|arg| self.of(*arg)).collect();
+        let any = Term::any(tainted.iter().copied());
+        let result = match term.op() {
+            Op::Var(var) | Op::Next(var) => match self.system.variables.get(var).map(|variable| variable.role) {
+                Some(Role::Defined(value)) => self.of(if term.has_next() { value.primed() } else { value }),
+                _ => any,
+            },
+            _ if any.is_false() || term.is_temporal() => any,
+            Op::Ite => tainted[0] | args[0].ite(tainted[1], tainted[2]),
+            op @ (Op::And | Op::Or) => {
+                let undecided =
+                    args.iter().zip(&tainted).map(|(arg, tainted)| *tainted | arg.negated_if(*op == Op::Or));
+                any & Term::all(undecided)
+            }
+            _ => any,
+        };
+        self.known.insert(term, result);
+        result
+    }
+}

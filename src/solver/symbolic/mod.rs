@@ -1,0 +1,18 @@
+//! A finite system as BDDs: its initial states, and the image of a set of states under a step.
+//!
+//! Engines and the checker of their claims both stand on this, as they do on the Yices encoding.
+
+mod clusters;
+mod finite;
+mod model;
+mod order;
+mod part;
+mod relation;
+mod run;
+mod space;
+mod support;
+
+pub use finite::{NotFinite, require_finite};
+pub use model::Model;
+pub use part::Part;
+pub use space::Space;

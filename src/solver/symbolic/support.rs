@@ -1,0 +1,50 @@
+//! The variables that a term reads, now or in the next state, seen through definitions.
+
+use std::rc::Rc;
+
+use fixedbitset::FixedBitSet;
+
+use crate::ir::{Command, Map, Op, Role, System, Term, Variable};
+
+/// Sets of positions in `System::variables`.
+pub(super) struct Supports<'a> {
+    system: &'a System,
+    known: Map<Term, Rc<FixedBitSet>>,
+    /// The supports of the comparisons met so far.
+    pub atoms: Vec<Rc<FixedBitSet>>,
+}
+
+impl<'a> Supports<'a> {
+    pub fn new(system: &'a System) -> Self {
+        Supports { system, known: Map::default(), atoms: Vec::new() }
+    }
+
+    pub fn of(&mut self, term: Term) -> Rc<FixedBitSet> {
+        if let Some(known) = self.known.get(&term) {
+            return known.clone();
+        }
+        let support = match (term.op(), term.args()) {
+            (Op::Var(var) | Op::Next(var), _) => match self.system.variables.get_full(var) {
+                Some((_, _, Variable { role: Role::Defined(value), .. })) => self.of(*value),
+                found => Rc::new(found.map(|(position, ..)| position).into_iter().collect()),
+            },
+            (_, [only]) => self.of(*only),
+            (_, args) => Rc::new(self.of_all(args.iter().copied())),
+        };
+        if matches!(term.op(), Op::Compare(..) | Op::Eq) {
+            self.atoms.push(support.clone());
+        }
+        self.known.insert(term, support.clone());
+        support
+    }
+
+    pub fn of_all(&mut self, terms: impl IntoIterator<Item = Term>) -> FixedBitSet {
+        let mut support = FixedBitSet::with_capacity(self.system.variables.len());
+        terms.into_iter().for_each(|term| support.union_with(&self.of(term)));
+        support
+    }
+
+    pub fn read_by(&mut self, command: &Command) -> FixedBitSet {
+        self.of_all(command.updates.iter().filter_map(|update| update.value).chain([command.guard, command.relation]))
+    }
+}
