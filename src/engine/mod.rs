@@ -2,6 +2,7 @@
 
 pub mod bdd;
 mod bmc;
+mod enabled;
 mod induction;
 mod lasso;
 pub mod projection;
@@ -10,6 +11,7 @@ mod unrolling;
 use std::rc::Rc;
 
 pub use bmc::Bmc;
+pub use enabled::has_successor;
 pub use induction::Induction;
 pub use lasso::LassoSearch;
 pub use unrolling::Unrolling;

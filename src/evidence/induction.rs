@@ -98,12 +98,12 @@ impl Relation {
     }
 }
 
-fn state_conditions(system: &System) -> Vec<Term> {
+pub(super) fn state_conditions(system: &System) -> Vec<Term> {
     let inhabited = system.variables.keys().all(|var| var.value_count().is_none_or(|count| !count.is_zero()));
     system.types.iter().chain(&system.constraints).copied().chain([Term::bool(inhabited)]).collect()
 }
 
-fn effects(system: &System, initial: bool) -> Vec<Term> {
+pub(super) fn effects(system: &System, initial: bool) -> Vec<Term> {
     let action = if initial { &system.init } else { &system.step };
     let writers = action.writers();
     let of_var = |var| Action::effects(var, writers.get(&var).map_or(&[], Vec::as_slice), initial);
