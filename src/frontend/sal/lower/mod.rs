@@ -1,0 +1,172 @@
+//! Lowering: a symbolic evaluator from the checked tree to `ir` terms, which takes every compound value apart.
+//!
+//! Hazards are collected relative to the expression being evaluated, and each enclosing test adds its condition on the
+//! way out. So a memoised result can replay its hazards under any other conditions.
+
+mod assignment;
+mod command;
+mod compare;
+mod domain;
+mod expression;
+mod function;
+mod listing;
+mod module;
+mod primitive;
+mod system;
+mod value;
+mod variable;
+
+use std::rc::Rc;
+
+use super::check::Checker;
+use super::tree::{ConstantId, Tables, TypeId};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::{Enumeration, FaultKind, Hazard, Map, OrderedMap, Sort, Term, Var};
+use domain::Domain;
+pub use system::Built;
+use value::Value;
+pub use variable::{HOLE, Leaf, QUALIFIER};
+
+/// Evaluation steps for one module or assertion.
+const MAX_WORK: usize = 20_000_000;
+/// New terms for one module or assertion.
+const MAX_TERMS: usize = 2_000_000;
+/// Function applications inside one another.
+const MAX_CALLS: usize = 10_000;
+/// Expressions and types being evaluated inside one another, through all applications.
+const MAX_DEPTH: usize = 200_000;
+/// Values of a type that is listed, and scalars in one variable.
+const MAX_ELEMENTS: usize = 250_000;
+
+type Fallible<T> = Result<T, Box<Diagnostic>>;
+
+/// A result, with what can go wrong in computing it.
+type Memo = (Value, Vec<Hazard>);
+
+/// What outlives the lowering of one module or assertion.
+#[derive(Default)]
+pub struct Cache {
+    constants: Map<ConstantId, Memo>,
+    domains: Map<TypeId, Domain>,
+    sorts: Map<TypeId, Sort>,
+    /// The variables of each uninterpreted constant, with its type as a constraint.
+    uninterpreted: Map<ConstantId, variable::Free>,
+    /// By the operation and its operands.
+    unspecified: OrderedMap<(u8, value::Key), (variable::Free, Vec<Value>)>,
+    /// By the fingerprint of the module.
+    pub systems: Map<String, Rc<Built>>,
+    /// How to write each variable whose name alone is not SAL for its value.
+    pub leaves: Map<Var, Leaf>,
+    pub enumerations: Map<Enumeration, TypeId>,
+}
+
+pub struct Lowerer<'a> {
+    checker: &'a Checker,
+    tables: &'a Tables,
+    cache: &'a mut Cache,
+    hazards: Vec<Hazard>,
+    /// The latest construct that can be large, to blame when a limit is passed.
+    place: Span,
+    work: usize,
+    terms_before: usize,
+    calls: usize,
+    depth: usize,
+    /// The datatypes being taken apart, to notice a recursive one.
+    expanding: Vec<TypeId>,
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn new(checker: &'a Checker, cache: &'a mut Cache, place: Span) -> Self {
+        Lowerer {
+            checker,
+            tables: &checker.tables,
+            cache,
+            hazards: Vec::new(),
+            place,
+            work: 0,
+            terms_before: Term::count(),
+            calls: 0,
+            depth: 0,
+            expanding: Vec::new(),
+        }
+    }
+
+    fn refuse<T>(&self, message: impl Into<String>) -> Fallible<T> {
+        Err(Diagnostic::error(self.place, message).into())
+    }
+
+    fn spend(&mut self, work: usize) -> Fallible<()> {
+        let before = self.work;
+        self.work += work;
+        if before >> 10 == self.work >> 10 || self.work <= MAX_WORK && Term::count() - self.terms_before <= MAX_TERMS {
+            return Ok(());
+        }
+        let limits = format!("the limits are {MAX_WORK} steps of evaluation and {MAX_TERMS} terms");
+        Err(Diagnostic::error(self.place, "the model is too large to expand").help(limits).into())
+    }
+
+    fn nested<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        self.spend(1)?;
+        if self.depth >= MAX_DEPTH {
+            return self.refuse(format!("evaluation is nested more than {MAX_DEPTH} levels deep"));
+        }
+        self.depth += 1;
+        let result = evaluate(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn hazard(&mut self, kind: FaultKind, span: Span, condition: Term) {
+        if !condition.is_false() {
+            self.hazards.push(Hazard { kind, span, condition });
+        }
+    }
+
+    /// Evaluates what is reached only when `condition` holds.
+    fn when<T>(
+        &mut self,
+        condition: impl FnOnce() -> Term,
+        evaluate: impl FnOnce(&mut Self) -> Fallible<T>,
+    ) -> Fallible<T> {
+        let mark = self.hazards.len();
+        let result = evaluate(self)?;
+        if self.hazards.len() > mark {
+            // A temporal formula says nothing of what one state evaluates.
+            let condition = Some(condition()).filter(|test| !test.is_temporal()).unwrap_or(Term::bool(true));
+            for hazard in self.hazards.split_off(mark) {
+                self.spend(condition.args().len() + hazard.condition.args().len())?;
+                self.hazard(hazard.kind, hazard.span, condition & hazard.condition);
+            }
+        }
+        Ok(result)
+    }
+
+    /// Evaluates, and takes out the hazards: one for each place and kind.
+    fn collecting<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<(T, Vec<Hazard>)> {
+        let mark = self.hazards.len();
+        let result = evaluate(self);
+        let hazards = self.hazards.split_off(mark);
+        if hazards.len() < 2 {
+            return Ok((result?, hazards));
+        }
+        let mut merged = OrderedMap::<_, Vec<Term>>::default();
+        for Hazard { kind, span, condition } in hazards {
+            merged.entry((span, kind)).or_default().push(condition);
+        }
+        let merge = |((span, kind), conditions)| Hazard { kind, span, condition: Term::any(conditions) };
+        Ok((result?, merged.into_iter().map(merge).collect()))
+    }
+
+    /// Evaluates what is no operation of the model, and so cannot fault.
+    fn quietly<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        let mark = self.hazards.len();
+        let result = evaluate(self);
+        self.hazards.truncate(mark);
+        result
+    }
+
+    fn replay(&mut self, (value, hazards): Memo) -> Value {
+        self.hazards.extend(hazards);
+        value
+    }
+}
