@@ -2,10 +2,12 @@
 
 #![deny(unsafe_code)]
 
+pub mod cli;
 pub mod diagnostic;
 pub mod engine;
 pub mod evidence;
 pub mod frontend;
 pub mod ir;
+pub mod report;
 pub mod solver;
 pub mod transform;

@@ -65,3 +65,9 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 }
+
+/// What a caught panic said.
+pub fn panic_message(payload: &(dyn std::any::Any + Send)) -> String {
+    let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+    text.unwrap_or("a panic with no message").to_owned()
+}

@@ -17,8 +17,13 @@ pub struct Bmc {
 
 impl Bmc {
     /// Does not rely on `goal.known`, which may hold a false assumption.
-    pub fn new(goal: &Goal, limit: usize) -> Bmc {
-        Bmc { run: Unrolling::from_initial(&goal.machine), invariant: goal.invariant, cleared: 0, limit }
+    pub fn new(goal: &Goal) -> Bmc {
+        Bmc {
+            run: Unrolling::from_initial(&goal.machine),
+            invariant: goal.invariant,
+            cleared: 0,
+            limit: goal.max_depth,
+        }
     }
 
     /// A shortest violation, if one takes at most `depth` steps.
@@ -36,6 +41,11 @@ impl Bmc {
             self.cleared += 1;
         }
         Ok(None)
+    }
+
+    /// The greatest depth up to which there is no violation.
+    pub fn depth(&self) -> Option<usize> {
+        self.cleared.checked_sub(1)
     }
 
     /// Goes on, at the depth reached, with an invariant that the old one implies.

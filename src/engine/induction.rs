@@ -4,27 +4,31 @@
 //! P, so does any next one. The known lemmas hold in all k + 1 states of the step, and play no part in the base.
 
 use super::{Bmc, Budget, Claim, Engine, Goal, Unrolling};
-use crate::ir::{Proof, Var};
+use crate::ir::{Proof, Term, Var};
 use crate::solver::Stop;
 
 pub struct Induction {
     goal: Goal,
     base: Bmc,
     step: Unrolling,
-    limit: usize,
     acyclic: bool,
 }
 
 impl Induction {
-    pub fn new(goal: &Goal, limit: usize, acyclic: bool) -> Induction {
+    pub fn new(goal: &Goal, acyclic: bool) -> Induction {
         let mut step = Unrolling::from_anywhere(&goal.machine);
         step.solver.assert_all(&goal.known, 0);
-        Induction { goal: goal.clone(), base: Bmc::new(goal, limit), step, limit, acyclic }
+        Induction { goal: goal.clone(), base: Bmc::new(goal), step, acyclic }
     }
 
     /// The base case, to search deeper than the proof needed.
     pub fn base(&mut self) -> &mut Bmc {
         &mut self.base
+    }
+
+    fn take_in(&mut self, lemmas: Vec<Term>) {
+        (0..=self.step.steps()).for_each(|frame| self.step.solver.assert_all(&lemmas, frame));
+        self.goal.known.extend(lemmas);
     }
 
     fn deepen(&mut self) {
@@ -45,6 +49,7 @@ impl Induction {
 impl Engine for Induction {
     fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
         loop {
+            self.take_in(budget.received());
             let k = self.step.steps();
             let holds = self.step.solver.lit(self.goal.invariant, k);
             if !self.step.solver.check(&[!holds], budget.deadline)? {
@@ -53,7 +58,7 @@ impl Engine for Induction {
             if let Some(trace) = self.base.search(k, budget)? {
                 return Ok(Claim::Fails { trace, shortest: true });
             }
-            if k == self.limit {
+            if k == self.goal.max_depth {
                 return self.step.trace().map(Claim::NotInductive);
             }
             self.deepen();

@@ -5,7 +5,9 @@ mod bmc;
 mod enabled;
 mod induction;
 mod lasso;
+pub mod portfolio;
 pub mod projection;
+mod shrink;
 mod unrolling;
 
 use std::rc::Rc;
@@ -14,9 +16,10 @@ pub use bmc::Bmc;
 pub use enabled::has_successor;
 pub use induction::Induction;
 pub use lasso::LassoSearch;
+pub use shrink::{Outline, shrink};
 pub use unrolling::Unrolling;
 
-use crate::ir::{Proof, System, Term, Trace};
+use crate::ir::{Proof, Term, Trace};
 use crate::solver::{Deadline, Stop};
 use crate::transform::Machine;
 
@@ -27,14 +30,17 @@ pub struct Goal {
     pub invariant: Term,
     /// Invariants that a proof may rely on.
     pub known: Vec<Term>,
+    /// Candidate lemmas, which may be false.
+    pub hints: Vec<Term>,
+    /// The most steps that `Bmc` and `Induction` unroll, and the largest k of any proof or shared lemma.
+    pub max_depth: usize,
 }
 
 impl Goal {
-    /// From formulas over the system.
-    pub fn new(system: Rc<System>, invariant: Term, known: &[Term]) -> Goal {
-        let machine = Rc::new(Machine::new(system));
+    /// From formulas over the system, with no hints and no limit.
+    pub fn new(machine: Rc<Machine>, invariant: Term, known: &[Term]) -> Goal {
         let known = known.iter().map(|lemma| machine.inline(*lemma)).collect();
-        Goal { invariant: machine.inline(invariant), known, machine }
+        Goal { invariant: machine.inline(invariant), known, hints: Vec::new(), max_depth: usize::MAX, machine }
     }
 }
 
@@ -57,25 +63,48 @@ pub trait Engine {
     fn run(&mut self, budget: &Budget) -> Result<Claim, Stop>;
 }
 
-/// How long an engine may run, and whom it tells how far it has come.
+/// Whom an engine works beside.
+pub trait Peers {
+    /// No violation takes this many steps or fewer.
+    fn safe_up_to(&self, depth: usize);
+
+    /// These are together `k`-inductive, given the goal's known invariants and all that was shared or received.
+    fn share(&self, _lemmas: &[Term], _k: usize) {}
+
+    /// The invariants that others have shared since the last call. A proof need not list them.
+    fn received(&self) -> Vec<Term> {
+        Vec::new()
+    }
+}
+
+/// An engine that works alone has only someone to tell its depth.
+impl<F: Fn(usize)> Peers for F {
+    fn safe_up_to(&self, depth: usize) {
+        self(depth);
+    }
+}
+
+/// How long an engine may run, and its peers.
 #[derive(Clone)]
 pub struct Budget {
     pub deadline: Deadline,
-    on_depth: Rc<dyn Fn(usize)>,
+    peers: Rc<dyn Peers>,
 }
 
 impl Budget {
-    /// `on_depth` hears of each depth up to which there is no violation.
-    pub fn new(deadline: Deadline, on_depth: impl Fn(usize) + 'static) -> Budget {
-        Budget { deadline, on_depth: Rc::new(on_depth) }
+    pub fn new(deadline: Deadline, peers: impl Peers + 'static) -> Budget {
+        Budget { deadline, peers: Rc::new(peers) }
     }
 
     pub fn until(&self, deadline: Deadline) -> Budget {
-        Budget { deadline: self.deadline.earlier(deadline), on_depth: self.on_depth.clone() }
+        Budget { deadline: self.deadline.earlier(deadline), peers: self.peers.clone() }
     }
+}
 
-    pub fn safe_up_to(&self, depth: usize) {
-        (self.on_depth)(depth);
+impl std::ops::Deref for Budget {
+    type Target = dyn Peers;
+    fn deref(&self) -> &Self::Target {
+        &*self.peers
     }
 }
 

@@ -68,15 +68,17 @@ pub fn has_initial_state(system: &System, deadline: Deadline) -> Result<bool, St
 }
 
 /// The meaning of a system, as formulas.
-struct Relation {
-    definitions: Rc<OrderedMap<Var, Term>>,
-    state: Vec<Term>,
-    init: Vec<Term>,
-    step: Vec<Term>,
+pub struct Relation {
+    /// Each behind those that it reads.
+    pub definitions: Rc<OrderedMap<Var, Term>>,
+    /// What holds in every state, besides the ranges of the variables.
+    pub state: Vec<Term>,
+    pub init: Vec<Term>,
+    pub step: Vec<Term>,
 }
 
 impl Relation {
-    fn of(system: &System) -> Relation {
+    pub fn of(system: &System) -> Relation {
         let mut state = state_conditions(system);
         let mut definitions = OrderedMap::default();
         for (var, value) in system.definitions() {

@@ -9,7 +9,7 @@ mod temporal;
 
 pub use closure::{check_closure, check_no_deadlock};
 pub use deadlock::{Obstacle, check_deadlock, obstacles};
-pub use induction::{Obligation, check_proof, has_initial_state};
+pub use induction::{Obligation, Relation, check_proof, has_initial_state};
 pub use replay::{check_fault, check_run, check_violation};
 
 use crate::ir::EvalError;

@@ -5,7 +5,7 @@ pub mod sal;
 
 use std::path::{Path, PathBuf};
 
-pub use program::{LoadOptions, Lowered, Program};
+pub use program::{LoadOptions, Lowered, Program, WrittenLemma};
 
 use crate::diagnostic::{Diagnostic, FileId, Sources};
 

@@ -12,6 +12,15 @@ pub struct LoadOptions {
     pub settings: Vec<(String, String)>,
 }
 
+/// A discovered lemma, for `--emit-lemmas`.
+pub struct WrittenLemma {
+    /// The assertion that needs it. It is about the same module.
+    pub target: String,
+    pub name: String,
+    /// As `Program::show` gives it.
+    pub formula: String,
+}
+
 pub type Lowered<T> = Result<T, Vec<Diagnostic>>;
 
 /// A program with no errors. A `target` is a name as the user writes it, such as `mutex` or `bakery{5,15}!mutex`.
@@ -31,6 +40,6 @@ pub trait Program {
     /// A formula over the variables of `system`, in the program's language.
     fn show(&self, system: &System, formula: Term) -> String;
 
-    /// The text of the main file with invariants added to the module of the assertion `target`, under the given names.
-    fn with_lemmas(&self, sources: &Sources, target: &str, lemmas: &[(String, String)]) -> String;
+    /// The text of the main file with the lemmas added as invariants.
+    fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String;
 }

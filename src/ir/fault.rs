@@ -15,6 +15,17 @@ pub enum FaultKind {
     DivisionByZero,
 }
 
+impl FaultKind {
+    /// The name of its result, and what happened.
+    pub fn describe(&self) -> (&'static str, String) {
+        match self {
+            FaultKind::OutOfType(name) => ("value out of type", format!("`{name}` would get a value outside its type")),
+            FaultKind::IndexOutOfRange => ("index out of range", "this index is outside the array".into()),
+            FaultKind::DivisionByZero => ("division by zero", "this divisor is zero".into()),
+        }
+    }
+}
+
 /// An operation that is a fault whenever `condition` holds. The condition includes that it is evaluated at all.
 #[derive(Clone, Debug)]
 pub struct Hazard {

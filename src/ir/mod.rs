@@ -21,6 +21,7 @@ mod term;
 mod trace;
 mod value;
 mod var;
+mod wire;
 mod word;
 
 pub use action::{Action, Command, Origin, Update};
@@ -40,6 +41,7 @@ pub use term::{Modality, Op, Path, Relation, Term};
 pub use trace::{State, Trace};
 pub use value::{Table, Value};
 pub use var::Var;
+pub use wire::PackedTerms;
 pub use word::{BitsOp, Sign, Word};
 
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;

@@ -1,6 +1,6 @@
 //! The types of terms. Records, tuples and finite arrays have none: front ends flatten them to scalars.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sort {
@@ -60,11 +60,23 @@ struct EnumerationData {
 
 super::identified_by_id!(Enumeration);
 
+static ENUMERATIONS: Mutex<Vec<Enumeration>> = Mutex::new(Vec::new());
+
 impl Enumeration {
     pub fn new(name: impl Into<String>, elements: Vec<String>) -> Enumeration {
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let id = COUNT.fetch_add(1, Ordering::Relaxed);
-        Enumeration(Box::leak(Box::new(EnumerationData { id, name: name.into(), elements })))
+        let mut all = ENUMERATIONS.lock().unwrap_or_else(PoisonError::into_inner);
+        let created = Enumeration(Box::leak(Box::new(EnumerationData { id: all.len(), name: name.into(), elements })));
+        all.push(created);
+        created
+    }
+
+    /// Counts up from zero, and means the same in a forked worker.
+    pub(super) fn id(self) -> usize {
+        self.0.id
+    }
+
+    pub(super) fn from_id(id: usize) -> Option<Enumeration> {
+        ENUMERATIONS.lock().unwrap_or_else(PoisonError::into_inner).get(id).copied()
     }
 
     pub fn name(self) -> &'static str {

@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{BitsOp, Interval, Number, Sort, Value, Var};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Op {
     /// Never an array.
     Const(Value),
@@ -53,7 +53,7 @@ pub enum Op {
     Temporal(Path, Modality),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Relation {
     Less,
     AtMost,
@@ -71,7 +71,7 @@ impl Relation {
 }
 
 /// Which runs a temporal operator speaks of: the one at hand (LTL), or all or some from this state (CTL).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Path {
     This,
     All,
@@ -79,7 +79,7 @@ pub enum Path {
 }
 
 /// The first three take one argument, the rest two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Modality {
     Next,
     Always,

@@ -6,7 +6,7 @@ use super::{Map, Value, Var};
 /// and in the first state also those of the initialisation.
 pub type State = Map<Var, Value>;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Trace {
     /// Never empty.
     pub states: Vec<State>,

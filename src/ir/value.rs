@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::{Enumeration, Number, Sort, Word};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Value {
     Bool(bool),
     /// Also the values of an opaque sort.
@@ -104,7 +104,7 @@ impl fmt::Display for Value {
 }
 
 /// An array that has one value at all but finitely many indices. No entry equals the default.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Table {
     entries: BTreeMap<Value, Value>,
     default: Value,

@@ -10,7 +10,7 @@ use num_traits::ToPrimitive;
 use super::{Number, Sort, Value};
 
 /// How a word is read as an integer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Sign {
     Unsigned,
     /// Two's complement.
@@ -18,7 +18,7 @@ pub enum Sign {
 }
 
 /// Operators of two words take equal widths. Bit 0 is the least significant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum BitsOp {
     Not,
     And,
@@ -49,7 +49,7 @@ pub enum BitsOp {
     FromInteger(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Word {
     width: u32,
     /// In halves, since a `u128` would double the alignment of every `Value`.

@@ -4,6 +4,7 @@
 
 pub mod bits;
 pub mod cudd;
+mod process;
 mod smt;
 pub mod symbolic;
 mod yices;
@@ -11,6 +12,7 @@ mod yices;
 use std::time::{Duration, Instant};
 
 use crate::ir::EvalError;
+pub use process::{Worker, shared_log};
 pub use smt::{Lit, Solver, Substitution, Workload};
 
 /// Why a search ended with no answer. It never stands for yes or no.

@@ -9,7 +9,7 @@ use super::show::Printer;
 use super::syntax::{ast, parse_expression, parse_module};
 use super::tree::{AssertionId, Module, ModuleId, ModuleKind, ScopeId};
 use crate::diagnostic::{Diagnostic, FileId, Sources};
-use crate::frontend::{LoadOptions, Loaded, Lowered, Program};
+use crate::frontend::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
 use crate::ir::{Assertion, Map, Set, System, Term};
 
 struct Sal {
@@ -188,17 +188,19 @@ impl Program for Sal {
         Printer::show(&self.checker, &self.cache, scope, formula)
     }
 
-    fn with_lemmas(&self, sources: &Sources, target: &str, lemmas: &[(String, String)]) -> String {
-        let asked = self.targets.get(target).copied();
+    fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String {
+        let asked = lemmas.first().and_then(|lemma| self.targets.get(&lemma.target)).copied();
         let source = &self.checker.scopes[asked.map_or(self.roots[0], |(scope, _)| scope).0].source;
         let text = &sources.file(source.file).text;
-        let (Some((_, id)), Some(end)) = (asked, source.context.end) else { return text.to_string() };
-        let module = sources.snippet(self.checker.tables[id].module.span);
+        let Some(end) = source.context.end else { return text.to_string() };
+        let module = |target| sources.snippet(self.checker.tables[self.targets[target].1].module.span);
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let (before, after) = text.split_at(end.range().start);
         let added: String = lemmas
             .iter()
-            .map(|(name, formula)| format!("{newline}  {name} : LEMMA {module} |- G({formula});{newline}"))
+            .map(|WrittenLemma { target, name, formula }| {
+                format!("{newline}  {name} : LEMMA {} |- G({formula});{newline}", module(target))
+            })
             .collect();
         format!("{}{newline}{added}{after}", before.trim_end())
     }

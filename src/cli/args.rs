@@ -1,0 +1,174 @@
+//! The arguments. Their comments are the text of `--help`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::PossibleValuesParser;
+use clap::{ArgMatches, Args, Parser, Subcommand, ValueEnum};
+
+use crate::engine::portfolio::ROSTER;
+
+/// A verifier for infinite-state and timed systems that finds its own lemmas
+#[derive(Parser)]
+#[command(name = "saltus", version, after_help = EXIT_STATUSES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+const EXIT_STATUSES: &str = "Exit status: 0 proved or bounded; 1 violated; 2 bad input or usage; \
+                             3 unknown, conditional or vacuous; 4 internal error.";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Parse and type-check, and report every error
+    Check(Inputs),
+    /// Decide assertions with no hints, by any engine
+    Prove(Checking),
+    /// Look for a shortest counterexample of at most N steps
+    Bmc {
+        #[command(flatten)]
+        checking: Checking,
+        /// The most steps of a counterexample
+        #[arg(short, long, value_name = "N", default_value_t = 10)]
+        depth: usize,
+    },
+    /// Prove assertions by k-induction, and discover the lemmas that it needs
+    Induct {
+        #[command(flatten)]
+        checking: Checking,
+        /// The largest k
+        #[arg(short, long, value_name = "K", default_value_t = 10)]
+        depth: usize,
+        /// The textbook rule: assume only the types, the definitions and the lemmas named
+        #[arg(long)]
+        plain: bool,
+        /// The states of the induction step are distinct
+        #[arg(long)]
+        acyclic: bool,
+    },
+    /// Write a safety assertion and its module for another model checker
+    Export {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[arg(long)]
+        format: Format,
+        /// Write to this file instead of standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    /// Constrained Horn clauses, which are satisfiable exactly if the assertion holds
+    Horn,
+    /// The VMT-LIB format of nuXmv, ic3ia and Pono
+    Vmt,
+}
+
+#[derive(Args, Clone)]
+pub struct Inputs {
+    /// Source files, told by their extensions, and names of assertions or modules in them
+    #[arg(required = true, value_name = "FILE|NAME")]
+    pub words: Vec<String>,
+}
+
+#[derive(Args, Clone)]
+pub struct Common {
+    /// Give a context parameter or a constant a value
+    #[arg(long = "set", global = true, value_name = "NAME=VALUE", value_parser = setting)]
+    pub settings: Vec<(String, String)>,
+    /// Stop the whole run after this long, and report what is settled
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Worker processes that run at once [default: the number of cores]
+    #[arg(long, short, global = true, value_name = "N")]
+    pub jobs: Option<std::num::NonZeroUsize>,
+    /// Stop an engine that needs more memory than this
+    #[arg(long, global = true, value_name = "MB", default_value_t = 1800)]
+    pub memory: u32,
+    /// Print one JSON document and nothing else
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Args, Clone)]
+pub struct Checking {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// Prove this invariant first, then use it
+    #[arg(short = 'l', long = "lemma", value_name = "LEMMA")]
+    to_prove: Vec<String>,
+    /// Use this invariant unproved; the best verdict is then `conditional`
+    #[arg(long, value_name = "LEMMA")]
+    assume: Vec<String>,
+    /// Both kinds, in the order of the command line.
+    #[arg(skip)]
+    pub lemmas: Vec<NamedLemma>,
+    /// Do not use the file's other assertions as candidate lemmas
+    #[arg(long)]
+    pub alone: bool,
+    /// Skip the search for values outside their types, bad indices and zero divisors
+    #[arg(long)]
+    pub no_faults: bool,
+    /// Use only this engine; may be repeated
+    #[arg(long = "engine", value_name = "ENGINE", value_parser = PossibleValuesParser::new(ROSTER.iter().map(|e| e.name)))]
+    pub engines: Vec<String>,
+    /// Write the proofs as SMT-LIB 2 queries, all of which are unsatisfiable
+    #[arg(long, value_name = "FILE")]
+    pub certificate: Option<PathBuf>,
+    /// Write a copy of the model with the discovered lemmas added as assertions
+    #[arg(long, value_name = "FILE")]
+    pub emit_lemmas: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+pub struct NamedLemma {
+    pub name: String,
+    pub assumed: bool,
+}
+
+impl Command {
+    pub fn inputs(&self) -> &Inputs {
+        match self {
+            Command::Check(inputs) | Command::Export { inputs, .. } => inputs,
+            Command::Prove(checking) | Command::Bmc { checking, .. } | Command::Induct { checking, .. } => {
+                &checking.inputs
+            }
+        }
+    }
+
+    fn checking(&mut self) -> Option<&mut Checking> {
+        match self {
+            Command::Prove(checking) | Command::Bmc { checking, .. } | Command::Induct { checking, .. } => {
+                Some(checking)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Arguments {
+    pub fn order_lemmas(&mut self, matches: &ArgMatches) {
+        let (Some(checking), Some((_, matches))) = (self.command.checking(), matches.subcommand()) else { return };
+        let mut placed = Vec::new();
+        for (id, names, assumed) in [("to_prove", &checking.to_prove, false), ("assume", &checking.assume, true)] {
+            let lemmas = names.iter().map(|name| NamedLemma { name: name.clone(), assumed });
+            placed.extend(matches.indices_of(id).into_iter().flatten().zip(lemmas));
+        }
+        placed.sort_by_key(|(position, _)| *position);
+        checking.lemmas = placed.into_iter().map(|(_, lemma)| lemma).collect();
+    }
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.trim().into(), value.into())).ok_or("write it as NAME=VALUE")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds: &f64| *seconds > 0.0);
+    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("give a positive number of seconds")
+}

@@ -1,0 +1,222 @@
+//! What `bmc`, `induct` and `prove` have in common: lemmas first, then the assertions, then the faults.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::args::Checking;
+use super::faults::FaultSearch;
+use super::problem::{Model, Problem};
+use super::proofs::Proofs;
+use super::session::Session;
+use super::supervisor::Slot;
+use super::{Failure, bounded, discovery};
+use crate::diagnostic::Diagnostic;
+use crate::engine::Budget;
+use crate::ir::{Assertion, Logic, OrderedMap, System, Term};
+use crate::report::{Kind, Outcome, Verdict};
+use crate::solver::Deadline;
+
+/// While several assertions are open, each gets this long, then four times as long, and so on.
+const FIRST_ROUND: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    Bmc { depth: usize },
+    Induct { depth: usize, plain: bool, acyclic: bool },
+    Prove,
+}
+
+impl Method {
+    fn discovers(self) -> bool {
+        matches!(self, Method::Prove | Method::Induct { plain: false, .. })
+    }
+}
+
+/// An attempt on a problem, and all that it may use and produce.
+pub struct Attempt<'a> {
+    pub session: &'a mut Session,
+    pub options: &'a Checking,
+    pub proofs: &'a mut Proofs,
+    pub problem: &'a Problem,
+    pub budget: Budget,
+}
+
+struct Lemma {
+    assertion: Assertion,
+    body: Term,
+    /// Absent if it is assumed.
+    slot: Option<Slot>,
+    /// The unproved lemmas that it rests on, once it may be used.
+    assumed: Option<Vec<String>>,
+}
+
+struct Checker<'a> {
+    session: &'a mut Session,
+    options: &'a Checking,
+    proofs: Proofs,
+    models: Vec<Rc<Model>>,
+    /// By target, in the order of the command line.
+    lemmas: OrderedMap<String, Lemma>,
+}
+
+pub fn check(session: &mut Session, options: &Checking, method: Method) -> Result<(), Failure> {
+    let targets = if session.names.is_empty() { session.program.assertions() } else { session.names.clone() };
+    if targets.is_empty() {
+        return Err(Diagnostic::usage(format!("`{}` has no assertion to check", session.files[0].display())).into());
+    }
+    let proofs = Proofs::new(session, options)?;
+    let assertions = lower_all(session, &targets)?;
+    let slots: Vec<Slot> = assertions.iter().map(|one| session.plan(&one.property.name, Kind::Assertion)).collect();
+    let mut checker = Checker { session, options, proofs, models: Vec::new(), lemmas: OrderedMap::default() };
+    checker.plan_lemmas(&targets, &assertions)?;
+    let mut searches = checker.plan_faults(&assertions, method);
+
+    checker.prove_lemmas()?;
+    let problems = targets.iter().zip(&assertions).map(|(target, one)| checker.problem(target, one, method));
+    let mut open: Vec<(Slot, Problem)> = slots.into_iter().zip(problems).collect();
+    let mut allowance = FIRST_ROUND;
+    while !open.is_empty() {
+        let mut left = open.len();
+        for (slot, problem) in std::mem::take(&mut open) {
+            let deadline = if method.discovers() && left > 1 { Deadline::after(allowance) } else { Deadline::NEVER };
+            if checker.attempt(slot, &problem, method, deadline)?.is_some() {
+                left -= 1;
+            } else {
+                open.push((slot, problem));
+            }
+        }
+        allowance *= 4;
+    }
+    checker.proofs.finish(checker.session);
+    searches.iter_mut().try_for_each(|search| search.finish(checker.session, method))
+}
+
+/// Reports the errors of all the targets at once.
+fn lower_all(session: &mut Session, targets: &[String]) -> Result<Vec<Assertion>, Failure> {
+    let (mut assertions, mut errors) = (Vec::new(), Vec::new());
+    for target in targets {
+        match session.lower(|program, sources| program.assertion(sources, target)) {
+            Ok(assertion) => assertions.push(assertion),
+            Err(diagnostics) => errors.extend(diagnostics),
+        }
+    }
+    if errors.is_empty() { Ok(assertions) } else { Err(Failure::Input(errors)) }
+}
+
+impl Checker<'_> {
+    fn model(&mut self, system: &Rc<System>) -> Rc<Model> {
+        self.models.iter().find(|model| Rc::ptr_eq(&model.system, system)).cloned().unwrap_or_else(|| {
+            self.models.push(Model::new(system.clone()));
+            self.models[self.models.len() - 1].clone()
+        })
+    }
+
+    fn plan_lemmas(&mut self, targets: &[String], assertions: &[Assertion]) -> Result<(), Failure> {
+        for (named, target) in
+            self.options.lemmas.iter().flat_map(|named| targets.iter().map(move |target| (named, target)))
+        {
+            let target = self.session.program.sibling(target, &named.name);
+            if self.lemmas.contains_key(&target) {
+                continue;
+            }
+            let assertion = self.session.lower(|program, sources| program.assertion(sources, &target))?;
+            let refuse = |cause: &str| {
+                let message = format!("`{}` cannot serve as a lemma: {cause}", named.name);
+                Err(Diagnostic { span: assertion.property.span, ..Diagnostic::usage(message) }.into())
+            };
+            let Logic::Invariant(body) = assertion.property.logic() else {
+                return refuse("it is not an invariant, `G(p)`");
+            };
+            if !assertions.iter().any(|other| Rc::ptr_eq(&other.system, &assertion.system)) {
+                return refuse("it is about another module");
+            }
+            let slot = (!named.assumed).then(|| self.session.plan(&assertion.property.name, Kind::Assertion));
+            self.lemmas.insert(target, Lemma { assertion, body, slot, assumed: None });
+        }
+        Ok(())
+    }
+
+    fn plan_faults(&mut self, assertions: &[Assertion], method: Method) -> Vec<FaultSearch> {
+        if self.options.no_faults {
+            return Vec::new();
+        }
+        assertions.iter().for_each(|assertion| _ = self.model(&assertion.system));
+        let search = |model: &Rc<Model>| {
+            let own = assertions.iter().filter(|assertion| Rc::ptr_eq(&assertion.system, &model.system));
+            FaultSearch::plan(self.session, model, own.map(|assertion| &assertion.property.observer), method)
+        };
+        self.models.iter().filter_map(search).collect()
+    }
+
+    fn prove_lemmas(&mut self) -> Result<(), Failure> {
+        for position in 0..self.lemmas.len() {
+            let (target, lemma) = self.lemmas.get_index(position).expect("the position is in range");
+            let (target, assertion) = (target.clone(), lemma.assertion.clone());
+            self.lemmas[position].assumed = match lemma.slot {
+                None => Some(vec![assertion.property.name]),
+                Some(slot) => {
+                    let problem = self.problem(&target, &assertion, Method::Prove);
+                    let verdict = self.attempt(slot, &problem, Method::Prove, Deadline::NEVER)?;
+                    matches!(verdict, Some(Verdict::Proved | Verdict::Conditional)).then_some(problem.assumed)
+                }
+            };
+        }
+        Ok(())
+    }
+
+    /// With the lemmas that may be used by now.
+    fn problem(&mut self, target: &str, assertion: &Assertion, method: Method) -> Problem {
+        let mut model = self.model(&assertion.system).observed_by(&assertion.property.observer);
+        let (mut lemmas, mut assumed) = (Vec::new(), Vec::new());
+        for lemma in self.lemmas.values().filter(|lemma| Rc::ptr_eq(&lemma.assertion.system, &assertion.system)) {
+            let Some(rests_on) = &lemma.assumed else { continue };
+            model = model.observed_by(&lemma.assertion.property.observer);
+            lemmas.push((lemma.assertion.property.name.clone(), lemma.body));
+            assumed.extend(rests_on.iter().filter(|name| !assumed.contains(*name)).cloned().collect::<Vec<_>>());
+        }
+        let hints =
+            if method.discovers() && !self.options.alone { self.hints(target, assertion, &model) } else { Vec::new() };
+        Problem { target: target.into(), property: assertion.property.clone(), model, lemmas, assumed, hints }
+    }
+
+    /// The file's other invariants on the same module. One that cannot be lowered is no hint, and no error.
+    fn hints(&mut self, target: &str, assertion: &Assertion, model: &Model) -> Vec<Term> {
+        let names = self.session.program.assertions();
+        let hint = |name: String| {
+            let sibling = self.session.program.sibling(target, &name);
+            let other = self.session.lower(|program, sources| program.assertion(sources, &sibling)).ok()?;
+            let usable = Rc::ptr_eq(&other.system, &assertion.system)
+                && other.property.name != assertion.property.name
+                && other.property.observer.variables.keys().all(|var| model.system.variables.contains_key(var));
+            if let (true, Logic::Invariant(body)) = (usable, other.property.logic()) { Some(body) } else { None }
+        };
+        names.into_iter().filter_map(hint).collect()
+    }
+
+    /// Settles the slot and gives its verdict, unless `deadline` comes first.
+    fn attempt(
+        &mut self,
+        slot: Slot,
+        problem: &Problem,
+        method: Method,
+        deadline: Deadline,
+    ) -> Result<Option<Verdict>, Failure> {
+        let budget = self.session.work_on(slot).until(deadline);
+        let mut attempt =
+            Attempt { session: self.session, options: self.options, proofs: &mut self.proofs, problem, budget };
+        let outcome: Outcome = match method {
+            Method::Bmc { depth } => bounded::bmc(&attempt, depth)?,
+            Method::Induct { depth, plain: true, acyclic } => bounded::plain_induction(&mut attempt, depth, acyclic)?,
+            Method::Induct { depth, acyclic, .. } => discovery::induct(&mut attempt, depth, acyclic)?,
+            Method::Prove => discovery::prove(&mut attempt)?,
+        };
+        if outcome.verdict == Verdict::Unknown && deadline.check().is_err() {
+            self.session.suspend(slot, outcome);
+            return Ok(None);
+        }
+        let outcome = problem.model.unless_vacuous(outcome).assuming(problem.assumed.clone());
+        let verdict = outcome.verdict;
+        self.session.settle(slot, outcome);
+        Ok(Some(verdict))
+    }
+}

@@ -1,0 +1,31 @@
+//! `export`: one safety assertion in a format that other model checkers read.
+
+use super::Failure;
+use super::args::Format;
+use super::problem::{Model, Problem};
+use super::session::Session;
+use crate::diagnostic::Diagnostic;
+use crate::evidence::Obligation;
+use crate::report::{render_horn, render_vmt, write_whole};
+
+pub fn export(session: &mut Session, format: Format, output: Option<&std::path::Path>) -> Result<(), Failure> {
+    output.map_or(Ok(()), |path| session.check_output(path))?;
+    let target = session.only_assertion()?;
+    let assertion = session.lower(|program, sources| program.assertion(sources, &target))?;
+    let model = Model::new(assertion.system).observed_by(&assertion.property.observer);
+    let problem = Problem::new(target, assertion.property, model);
+    let Some(safety) = problem.safety().filter(|safety| safety.complete) else {
+        let message = format!("`{}` is not a safety property, and only those can be exported", problem.property.name);
+        return Err(Diagnostic { span: problem.property.span, ..Diagnostic::usage(message) }.into());
+    };
+    let obligation = Obligation { system: &safety.model.system, invariant: safety.invariant, known: &[] };
+    let text = match format {
+        Format::Horn => render_horn(obligation),
+        Format::Vmt => render_vmt(obligation),
+    };
+    match output {
+        Some(path) => write_whole(path, &text)?,
+        None => session.say(text),
+    }
+    Ok(())
+}

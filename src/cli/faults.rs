@@ -1,0 +1,187 @@
+//! The search for faults in one module. Each place in the source is reported once, with a shortest trace.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::assertions::Method;
+use super::problem::Model;
+use super::session::Session;
+use super::supervisor::Slot;
+use super::{Failure, confirmed};
+use crate::engine::portfolio::Lookout;
+use crate::engine::{Bmc, Budget, Claim, Engine, Goal, Induction};
+use crate::evidence::{Obligation, check_fault, check_proof};
+use crate::ir::{Evaluator, Fault, FaultKind, Proof, Role, Stage, System, Term, Trace};
+use crate::report::{Kind, Location, Outcome};
+use crate::solver::{Deadline, Solver, Stop, Workload};
+use crate::transform::FaultProbe;
+
+/// `prove` looks at least this far.
+const LEAST_DEPTH: usize = 10;
+/// Ruling faults out only saves time and improves `bounded`, so little is spent on it.
+const PROOF_DEPTH: usize = 2;
+const PROOF_PATIENCE: Duration = Duration::from_millis(300);
+
+pub struct FaultSearch {
+    /// The module alone, for the invariants found while its assertions were checked.
+    module: Rc<Model>,
+    /// With the observers of the assertions, whose formulas can fault too.
+    system: Rc<System>,
+    /// Taken by the first result.
+    slot: Option<Slot>,
+    starting: FaultProbe,
+    running: FaultProbe,
+    /// `system` with the running probe's inputs.
+    probed: Rc<Model>,
+    lookout: Option<Lookout>,
+}
+
+impl FaultSearch {
+    /// `None` if nothing in the module can fault.
+    pub fn plan<'a>(
+        session: &mut Session,
+        module: &Rc<Model>,
+        observers: impl Iterator<Item = &'a System>,
+        method: Method,
+    ) -> Option<FaultSearch> {
+        let with_hazards = observers.filter(|observer| !observer.hazards.is_empty());
+        let system = with_hazards.fold(module.system.clone(), |system, observer| Rc::new(system.observed_by(observer)));
+        let faults = Some(system.faults()).filter(|faults| !faults.is_empty())?;
+        let (starting, running) = (FaultProbe::starting(&system, &faults), FaultProbe::running(&system, &faults));
+        let probed = Model::new(Rc::new(system.observed_by(&running.observer)));
+        let slot = Some(session.plan(&format!("faults in {}", system.name), Kind::Fault));
+        let mut search = FaultSearch { module: module.clone(), system, slot, starting, running, probed, lookout: None };
+        if method == Method::Prove && !search.running.faults.is_empty() {
+            search.lookout = Lookout::start(&search.goal(), u64::from(session.common.memory) << 20);
+        }
+        Some(search)
+    }
+
+    fn invariant(&self) -> Term {
+        !Term::any(self.running.faults.iter().map(|(_, strikes)| *strikes))
+    }
+
+    fn goal(&self) -> Goal {
+        Goal::new(self.probed.machine(), self.invariant(), &[])
+    }
+
+    pub fn finish(&mut self, session: &mut Session, method: Method) -> Result<(), Failure> {
+        let depth = match method {
+            Method::Bmc { depth } | Method::Induct { depth, .. } => depth,
+            Method::Prove => LEAST_DEPTH,
+        };
+        let budget = self.slot.map_or_else(Budget::default, |slot| session.work_on(slot));
+        let searched = self.search_start(session).and_then(|()| self.search_runs(session, depth, &budget));
+        let summary = match searched {
+            Ok(summary) => summary,
+            Err(Halt::Failed(failure)) => return Err(failure),
+            Err(Halt::Stopped(stop)) => Outcome { reason: super::undecided(stop).reason, ..Outcome::bounded(None) },
+        };
+        if let Some(slot) = self.slot.take() {
+            session.settle(slot, summary);
+        }
+        Ok(())
+    }
+
+    fn search_start(&mut self, session: &mut Session) -> Result<(), Halt> {
+        while !self.starting.faults.is_empty() {
+            let mut solver = Solver::new(Workload::Fresh);
+            solver.assert(Term::any(self.starting.faults.iter().map(|(_, strikes)| *strikes)), 0);
+            if !solver.check(&[], Deadline::NEVER)? {
+                break;
+            }
+            let vars = self.starting.observer.variables.keys().copied().chain(self.system.with_role(Role::Constant));
+            let trace = Trace { states: vec![solver.state(vars, 0)?], ..Trace::default() };
+            self.report(session, true, trace)?;
+        }
+        Ok(())
+    }
+
+    /// Returns what to say if no fault has been reported.
+    fn search_runs(&mut self, session: &mut Session, depth: usize, budget: &Budget) -> Result<Outcome, Halt> {
+        let sighting = self.lookout.take().map(Lookout::stop).unwrap_or_default();
+        if let Some(proved) = self.rule_out()? {
+            return Ok(proved);
+        }
+        // A fault of a step is found in the state before it, so the last state is searched for the others only.
+        let last = depth.max(sighting.fault_at.map_or(0, |at| at + 1));
+        if sighting.fault_at.is_none() && sighting.safe_up_to >= Some(last) {
+            return Ok(Outcome::bounded(sighting.safe_up_to).by("bmc"));
+        }
+        let mut bmc = Bmc::new(&self.goal());
+        for reach in last.checked_sub(1).into_iter().chain([last]) {
+            self.running.faults.retain(|(fault, _)| reach < last || fault.stage == Stage::State);
+            while !self.running.faults.is_empty() {
+                bmc.weaken(self.probed.machine().inline(self.invariant()));
+                let Some(trace) = bmc.search(reach, budget)? else { break };
+                self.report(session, false, trace)?;
+            }
+        }
+        Ok(Outcome::bounded(Some(last)).by("bmc"))
+    }
+
+    fn rule_out(&self) -> Result<Option<Outcome>, Failure> {
+        let pool = self.module.pool.borrow();
+        let lemmas: Vec<Term> = pool.lemmas.iter().copied().collect();
+        let goal = Goal { known: lemmas.clone(), max_depth: PROOF_DEPTH, ..self.goal() };
+        let budget = Budget::default().until(Deadline::after(PROOF_PATIENCE));
+        let Ok(Claim::Holds(proof)) = Induction::new(&goal, false).run(&budget) else { return Ok(None) };
+        let obligation = Obligation { system: &self.probed.system, invariant: self.invariant(), known: &[] };
+        let checked =
+            check_proof(obligation, Proof { lemmas, k: proof.k.max(pool.k), acyclic: false }, budget.deadline);
+        let outcome = confirmed(checked, |proof| Outcome::proved(&proof).by("induction"))?;
+        Ok(Some(outcome).filter(|outcome| outcome.checked))
+    }
+
+    /// Reports a fault that strikes at the end of `trace`, and stops looking for others at its place.
+    fn report(&mut self, session: &mut Session, initial: bool, trace: Trace) -> Result<(), Halt> {
+        let probe = if initial { &self.starting } else { &self.running };
+        let mut evaluator = Evaluator::new(&trace.states[trace.steps()], None);
+        let striking = probe.faults.iter().filter(|(_, strikes)| evaluator.holds(*strikes) == Ok(true));
+        // A bad index or divisor gives an arbitrary value, whose being out of type is only a consequence.
+        let is_consequence = |fault: &Fault| matches!(fault.hazard.kind, FaultKind::OutOfType(_));
+        let Some((fault, _)) = striking.min_by_key(|(fault, _)| is_consequence(fault)).cloned() else {
+            return Err(Stop::GaveUp("a possible fault could not be confirmed".into()).into());
+        };
+        let trace = probe.explain(fault.stage, trace).map_err(Stop::from)?;
+        let outcome = fault_outcome(session, &self.system, &fault, trace)?;
+        if !outcome.checked {
+            return Err(Stop::GaveUp(outcome.reason.unwrap_or_default()).into());
+        }
+        let slot = self.slot.take().unwrap_or_else(|| session.plan("", Kind::Fault));
+        session.settle(slot, outcome.by("bmc"));
+        for probe in [&mut self.starting, &mut self.running] {
+            probe.faults.retain(|(other, _)| other.hazard.span != fault.hazard.span);
+        }
+        Ok(())
+    }
+}
+
+/// Replays a shortest trace to a fault.
+pub fn fault_outcome(session: &Session, system: &System, fault: &Fault, trace: Trace) -> Result<Outcome, Failure> {
+    let (name, reason) = fault.hazard.kind.describe();
+    confirmed(check_fault(system, fault, trace), |trace| Outcome {
+        name: name.into(),
+        reason: Some(reason),
+        location: Some(Location::of(&session.sources, fault.hazard.span)),
+        culprit: Some(fault.hazard.span),
+        ..Outcome::violated(&session.sources, system, &trace, true)
+    })
+}
+
+enum Halt {
+    Stopped(Stop),
+    Failed(Failure),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Halt {
+        Halt::Stopped(stop)
+    }
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Halt {
+        Halt::Failed(failure)
+    }
+}

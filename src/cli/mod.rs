@@ -1,0 +1,84 @@
+//! The command line: arguments, the wiring of the layers, and exit statuses.
+
+mod args;
+mod assertions;
+mod bounded;
+mod discovery;
+mod export;
+mod faults;
+mod problem;
+mod proofs;
+mod session;
+mod supervisor;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::diagnostic::Diagnostic;
+use crate::evidence::Rejection;
+use crate::report::Outcome;
+use crate::solver::Stop;
+use args::{Arguments, Command};
+use assertions::Method;
+use session::Session;
+
+/// Why a command ended without all of its results.
+#[derive(Debug)]
+enum Failure {
+    Input(Vec<Diagnostic>),
+    /// A bug in saltus. It never becomes a verdict.
+    Internal(String),
+}
+
+impl From<Vec<Diagnostic>> for Failure {
+    fn from(diagnostics: Vec<Diagnostic>) -> Failure {
+        Failure::Input(diagnostics)
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Failure {
+        Failure::Input(vec![diagnostic])
+    }
+}
+
+/// The outcome that `check` leads to, or `unknown` if the check could not be finished.
+fn confirmed<T>(check: Result<T, Rejection>, outcome: impl FnOnce(T) -> Outcome) -> Result<Outcome, Failure> {
+    match check {
+        Ok(evidence) => Ok(outcome(evidence)),
+        Err(Rejection::Undecided(stop)) => Ok(undecided(stop)),
+        Err(Rejection::Wrong(complaint)) => {
+            Err(Failure::Internal(format!("an engine's evidence is wrong: {complaint}")))
+        }
+    }
+}
+
+fn undecided(stop: Stop) -> Outcome {
+    Outcome::unknown(match stop {
+        Stop::OutOfTime => "out of time".into(),
+        Stop::GaveUp(reason) => reason,
+    })
+}
+
+pub fn main() -> ExitCode {
+    let matches = Arguments::command().get_matches();
+    let mut arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    arguments.order_lemmas(&matches);
+    supervisor::supervise(arguments.common.clone(), move |events| {
+        let mut session = Session::load(arguments.command.inputs(), arguments.common, events)?;
+        run(&mut session, &arguments.command)
+    })
+}
+
+fn run(session: &mut Session, command: &Command) -> Result<(), Failure> {
+    match command {
+        Command::Check(_) => session.confirm_well_formed(),
+        Command::Export { format, output, .. } => export::export(session, *format, output.as_deref()),
+        Command::Prove(checking) => assertions::check(session, checking, Method::Prove),
+        Command::Bmc { checking, depth } => assertions::check(session, checking, Method::Bmc { depth: *depth }),
+        Command::Induct { checking, depth, plain, acyclic } => {
+            assertions::check(session, checking, Method::Induct { depth: *depth, plain: *plain, acyclic: *acyclic })
+        }
+    }
+}

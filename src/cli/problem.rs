@@ -1,0 +1,128 @@
+//! One assertion with its lemmas, in the forms that engines take, and the checks that turn claims into outcomes.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use super::{Failure, confirmed};
+use crate::diagnostic::Sources;
+use crate::engine::Goal;
+use crate::engine::portfolio::Pool;
+use crate::evidence::{Obligation, check_proof, check_violation, has_initial_state};
+use crate::ir::{Logic, Proof, Property, System, Term, Trace};
+use crate::report::{Outcome, Verdict};
+use crate::solver::Deadline;
+use crate::transform::{Machine, PrefixMonitor};
+
+/// A system, with what its assertions can share.
+pub struct Model {
+    pub system: Rc<System>,
+    /// The invariants that engines have claimed so far.
+    pub pool: RefCell<Pool>,
+    machine: OnceCell<Rc<Machine>>,
+    starts: OnceCell<bool>,
+}
+
+impl Model {
+    pub fn new(system: Rc<System>) -> Rc<Model> {
+        Rc::new(Model { system, pool: RefCell::default(), machine: OnceCell::new(), starts: OnceCell::new() })
+    }
+
+    /// The model itself if the observer adds nothing. What holds of the model holds of the product.
+    pub fn observed_by(self: &Rc<Model>, observer: &System) -> Rc<Model> {
+        let is_known = |var| self.system.variables.contains_key(var);
+        if observer.variables.keys().all(is_known) && observer.constraints.is_empty() && observer.types.is_empty() {
+            return self.clone();
+        }
+        let product = Model::new(Rc::new(self.system.observed_by(observer)));
+        product.pool.replace(self.pool.borrow().clone());
+        product
+    }
+
+    pub fn machine(&self) -> Rc<Machine> {
+        self.machine.get_or_init(|| Rc::new(Machine::new(self.system.clone()))).clone()
+    }
+
+    /// A model that the solver cannot handle gets the benefit of the doubt: the verdict is true either way.
+    fn has_initial_state(&self) -> bool {
+        *self.starts.get_or_init(|| has_initial_state(&self.system, Deadline::NEVER).unwrap_or(true))
+    }
+
+    /// Makes `proved` and `bounded` into `vacuous` if the model has no run at all.
+    pub fn unless_vacuous(&self, outcome: Outcome) -> Outcome {
+        if matches!(outcome.verdict, Verdict::Proved | Verdict::Bounded) && !self.has_initial_state() {
+            return Outcome::vacuous("the model has no initial state")
+                .advising("look for an initial value outside its type, or for constraints that contradict each other");
+        }
+        outcome
+    }
+}
+
+pub struct Problem {
+    /// As the command line would name it.
+    pub target: String,
+    pub property: Property,
+    /// Includes the observers of the property and the lemmas.
+    pub model: Rc<Model>,
+    /// The invariants given by `-l` and `--assume`, by name.
+    pub lemmas: Vec<(String, Term)>,
+    /// The names of the unproved lemmas that those rest on.
+    pub assumed: Vec<String>,
+    /// The file's other invariants.
+    pub hints: Vec<Term>,
+}
+
+/// An invariant that is broken exactly where a finite run violates the property.
+pub struct Safety {
+    /// Includes the monitor, if the property needs one.
+    pub model: Rc<Model>,
+    pub invariant: Term,
+    pub goal: Goal,
+    /// Whether the invariant implies the property, which it does not for liveness.
+    pub complete: bool,
+}
+
+impl Safety {
+    pub fn new(problem: &Problem, model: Rc<Model>, invariant: Term, complete: bool) -> Safety {
+        let mut goal = Goal::new(model.machine(), invariant, &problem.known());
+        goal.hints = problem.hints.iter().map(|hint| goal.machine.inline(*hint)).collect();
+        Safety { model, invariant, goal, complete }
+    }
+}
+
+impl Problem {
+    /// With no lemmas and no hints.
+    pub fn new(target: String, property: Property, model: Rc<Model>) -> Problem {
+        Problem { target, property, model, lemmas: Vec::new(), assumed: Vec::new(), hints: Vec::new() }
+    }
+
+    pub fn known(&self) -> Vec<Term> {
+        self.lemmas.iter().map(|(_, lemma)| *lemma).collect()
+    }
+
+    /// `None` for CTL.
+    pub fn safety(&self) -> Option<Safety> {
+        match self.property.logic() {
+            Logic::Invariant(body) => Some(Safety::new(self, self.model.clone(), body, true)),
+            Logic::Ltl => {
+                let monitor = PrefixMonitor::new(self.property.formula);
+                Some(Safety::new(self, self.model.observed_by(&monitor.observer), !monitor.violated, monitor.complete))
+            }
+            Logic::Ctl => None,
+        }
+    }
+
+    pub fn violated(&self, sources: &Sources, trace: Trace, shortest: bool) -> Result<Outcome, Failure> {
+        let system = &self.model.system;
+        confirmed(check_violation(system, &self.property, trace), |trace| {
+            Outcome::violated(sources, system, &trace, shortest)
+        })
+    }
+
+    pub fn proved(&self, safety: &Safety, proof: Proof) -> Result<Outcome, Failure> {
+        let obligation = Obligation { system: &safety.model.system, invariant: safety.invariant, known: &self.known() };
+        confirmed(check_proof(obligation, proof, Deadline::NEVER), |proof| Outcome {
+            k: Some(proof.k),
+            ..Outcome::proved(&proof)
+        })
+    }
+}

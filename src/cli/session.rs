@@ -1,0 +1,149 @@
+//! The working thread's view of a run: the loaded program, the options, and the way to publish results.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use super::Failure;
+use super::args::{Common, Inputs};
+use super::supervisor::{Event, Slot};
+use crate::diagnostic::{Diagnostic, Sources};
+use crate::engine::Budget;
+use crate::engine::portfolio::Settings;
+use crate::frontend::{self, LoadOptions, Lowered, Program};
+use crate::report::{Kind, Outcome};
+use crate::solver::Deadline;
+
+pub struct Session {
+    pub sources: Sources,
+    pub program: Box<dyn Program>,
+    pub files: Vec<PathBuf>,
+    /// The assertions or modules that the command line names.
+    pub names: Vec<String>,
+    pub common: Common,
+    /// When `--timeout` ends the run. The supervisor sees to that; this is for work that can wrap up before.
+    pub deadline: Deadline,
+    events: Sender<Event>,
+    tasks: Vec<Task>,
+}
+
+struct Task {
+    name: String,
+    kind: Kind,
+    spent: Duration,
+    since: Option<Instant>,
+}
+
+impl Session {
+    pub fn load(inputs: &Inputs, common: Common, events: Sender<Event>) -> Result<Session, Failure> {
+        let deadline = common.timeout.map_or(Deadline::NEVER, Deadline::after);
+        // The first word is a file whatever its extension, so that the error names the right cause.
+        let (first, rest) = inputs.words.split_first().expect("clap requires a word");
+        let (files, names): (Vec<&String>, _) = rest.iter().partition(|word| frontend::is_source(Path::new(word)));
+        let files: Vec<PathBuf> = [first].into_iter().chain(files).map(PathBuf::from).collect();
+        let mut sources = Sources::default();
+        let (program, diagnostics) =
+            frontend::load(&mut sources, &files, &LoadOptions { settings: common.settings.clone() });
+        _ = events.send(Event::Sources(sources.clone()));
+        let Some(program) = program else { return Err(Failure::Input(diagnostics)) };
+        diagnostics.into_iter().for_each(|warning| _ = events.send(Event::Warning(warning)));
+        let names = names.into_iter().cloned().collect();
+        Ok(Session { sources, program, files, names, common, deadline, events, tasks: Vec::new() })
+    }
+
+    fn send(&self, event: Event) {
+        // The supervisor is gone only while the process exits.
+        _ = self.events.send(event);
+    }
+
+    pub fn confirm_well_formed(&self) -> Result<(), Failure> {
+        if let Some(name) = self.names.first() {
+            return Err(Diagnostic::usage(format!("`{name}` is not a source file"))
+                .help("`check` takes only files")
+                .into());
+        }
+        self.files.iter().for_each(|file| self.say(format!("{}: ok\n", file.display())));
+        Ok(())
+    }
+
+    /// For a command that takes one assertion: the one named, or the program's only one.
+    pub fn only_assertion(&self) -> Result<String, Diagnostic> {
+        let all = self.program.assertions();
+        match if self.names.is_empty() { &all[..] } else { &self.names[..] } {
+            [only] => Ok(only.clone()),
+            _ => {
+                Err(Diagnostic::usage("name exactly one assertion")
+                    .help(format!("the assertions are: {}", all.join(", "))))
+            }
+        }
+    }
+
+    /// Calls the front end, which may read further files.
+    pub fn lower<T>(&mut self, lower: impl FnOnce(&mut dyn Program, &mut Sources) -> Lowered<T>) -> Lowered<T> {
+        let lowered = lower(&mut *self.program, &mut self.sources);
+        self.send(Event::Sources(self.sources.clone()));
+        lowered
+    }
+
+    /// Refuses, before any work is done, an output file that is an input or has no folder to go in.
+    pub fn check_output(&self, path: &Path) -> Result<(), Diagnostic> {
+        let refuse = |cause: &str| Err(Diagnostic::usage(format!("cannot write `{}`: {cause}", path.display())));
+        if path
+            .canonicalize()
+            .is_ok_and(|target| self.files.iter().any(|file| file.canonicalize().is_ok_and(|f| f == target)))
+        {
+            return refuse("it is an input of this run");
+        }
+        match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
+            Some(folder) if !folder.is_dir() => refuse("its folder does not exist"),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn say(&self, text: String) {
+        self.send(Event::Say(text));
+    }
+
+    pub fn warn(&self, warning: Diagnostic) {
+        self.send(Event::Warning(warning));
+    }
+
+    pub fn portfolio(&self, engines: &[String]) -> Settings {
+        let jobs = self.common.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        Settings { jobs, memory: u64::from(self.common.memory) << 20, engines: engines.to_vec() }
+    }
+
+    /// Opens the next place in the list of results.
+    pub fn plan(&mut self, name: &str, kind: Kind) -> Slot {
+        self.tasks.push(Task { name: name.into(), kind, spent: Duration::ZERO, since: None });
+        let slot = Slot(self.tasks.len() - 1);
+        self.suspend(slot, if kind == Kind::Fault { Outcome::bounded(None) } else { Outcome::unknown("") });
+        slot
+    }
+
+    /// Starts the clock on a result. The budget passes depths on, for the progress line and for a time-out.
+    pub fn work_on(&mut self, slot: Slot) -> Budget {
+        self.tasks[slot.0].since = Some(Instant::now());
+        self.send(Event::Working(slot));
+        let events = self.events.clone();
+        Budget::new(Deadline::NEVER, move |depth| _ = events.send(Event::SafeUpTo(slot, depth)))
+    }
+
+    /// Stops the clock, and says what to report if the run ends before the result is settled.
+    pub fn suspend(&mut self, slot: Slot, outcome: Outcome) {
+        let outcome = self.stamp(slot, outcome);
+        self.send(Event::Pending(slot, outcome));
+    }
+
+    pub fn settle(&mut self, slot: Slot, outcome: Outcome) {
+        let outcome = self.stamp(slot, outcome);
+        self.send(Event::Settled(slot, outcome));
+    }
+
+    fn stamp(&mut self, slot: Slot, outcome: Outcome) -> Box<Outcome> {
+        let task = &mut self.tasks[slot.0];
+        task.spent += task.since.take().map_or(Duration::ZERO, |since| since.elapsed());
+        let name = if outcome.name.is_empty() { task.name.clone() } else { outcome.name.clone() };
+        Box::new(Outcome { name, kind: task.kind, seconds: task.spent.as_secs_f64(), ..outcome })
+    }
+}

@@ -1,0 +1,222 @@
+//! The main thread: it prints what the working thread settles, and ends the run on a time-out or a signal.
+//!
+//! It never waits for the work to stop, so a run ends on time even inside a solver or a huge lowering.
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use super::Failure;
+use super::args::Common;
+use crate::diagnostic::{Diagnostic, Sources, panic_message};
+use crate::report::{Colour, Outcome, Report, Verdict, render_diagnostic, render_json, render_outcome};
+
+/// Terms are walked recursively, here and in Yices. Only the pages that are touched cost anything.
+const STACK_BYTES: usize = 1 << 30;
+const TICK: Duration = Duration::from_millis(100);
+/// A run that is over sooner shows no progress line.
+const QUIET_START: Duration = Duration::from_millis(400);
+
+/// A place in the list of results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot(pub usize);
+
+pub enum Event {
+    Sources(Sources),
+    Warning(Diagnostic),
+    /// Text for standard output, unless that is JSON.
+    Say(String),
+    /// What to report if the run ends now. The first such event for a slot opens it.
+    Pending(Slot, Box<Outcome>),
+    Working(Slot),
+    SafeUpTo(Slot, usize),
+    Settled(Slot, Box<Outcome>),
+    Finished(Result<(), Failure>),
+}
+
+struct Entry {
+    outcome: Outcome,
+    settled: bool,
+}
+
+struct Supervisor {
+    json: bool,
+    start: Instant,
+    report: Report,
+    entries: Vec<Entry>,
+    working: Option<Slot>,
+    progress_shown: bool,
+    /// Standard output has failed, for a reason other than that its reader left.
+    output_error: Option<std::io::Error>,
+}
+
+pub fn supervise(common: Common, work: impl FnOnce(Sender<Event>) -> Result<(), Failure> + Send + 'static) -> ExitCode {
+    let mut supervisor = Supervisor {
+        json: common.json,
+        start: Instant::now(),
+        report: Report::default(),
+        entries: Vec::new(),
+        working: None,
+        progress_shown: false,
+        output_error: None,
+    };
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        _ = signal_hook::flag::register(signal, interrupted.clone());
+    }
+    // A panic is reported as an internal error; the standard message is for those who ask for a backtrace.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let (events, inbox) = mpsc::channel();
+    let spawned = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let ending = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(events.clone())));
+        _ = events.send(Event::Finished(ending.unwrap_or_else(|panic| Err(Failure::Internal(panic_message(&*panic))))));
+    });
+    if let Err(error) = spawned {
+        return supervisor.finish(Err(Failure::Internal(format!("cannot reserve a stack: {error}"))));
+    }
+    loop {
+        let left = common.timeout.map_or(TICK, |limit| limit.saturating_sub(supervisor.start.elapsed()));
+        if left.is_zero() || interrupted.load(Ordering::Relaxed) {
+            for event in inbox.try_iter().take(100_000) {
+                if let Some(ending) = supervisor.handle(event) {
+                    return supervisor.finish(ending);
+                }
+            }
+            supervisor.cut_short(if left.is_zero() { "out of time" } else { "interrupted" });
+            return supervisor.finish(Ok(()));
+        }
+        match inbox.recv_timeout(left.min(TICK)) {
+            Ok(event) => {
+                if let Some(ending) = supervisor.handle(event) {
+                    return supervisor.finish(ending);
+                }
+            }
+            Err(RecvTimeoutError::Timeout) => supervisor.show_progress(),
+            Err(RecvTimeoutError::Disconnected) => {
+                return supervisor.finish(Err(Failure::Internal("the work vanished".into())));
+            }
+        }
+    }
+}
+
+fn colour(stream: &impl anstream::stream::RawStream) -> Colour {
+    Colour(anstream::AutoStream::choice(stream) != anstream::ColorChoice::Never)
+}
+
+impl Supervisor {
+    /// Returns how the work ended, if it has.
+    fn handle(&mut self, event: Event) -> Option<Result<(), Failure>> {
+        match event {
+            Event::Sources(sources) => self.report.sources = sources,
+            Event::Warning(diagnostic) => self.diagnose(diagnostic),
+            Event::Say(text) if !self.json => self.print(&text),
+            Event::Say(_) => {}
+            Event::Pending(slot, outcome) => self.record(slot, *outcome, false),
+            Event::Working(slot) => self.working = Some(slot),
+            Event::SafeUpTo(slot, depth) => {
+                let reached = &mut self.entries[slot.0].outcome.depth;
+                if reached.replace(depth.max(reached.unwrap_or(0))).is_none_or(|old| depth > old && depth < 1000) {
+                    self.show_progress();
+                }
+            }
+            Event::Settled(slot, outcome) => self.record(slot, *outcome, true),
+            Event::Finished(ending) => return Some(ending),
+        }
+        None
+    }
+
+    fn record(&mut self, slot: Slot, mut outcome: Outcome, settled: bool) {
+        if outcome.verdict == Verdict::Unknown {
+            outcome.depth = outcome.depth.max(self.entries.get(slot.0).and_then(|entry| entry.outcome.depth));
+        }
+        if settled && !self.json {
+            self.print(&render_outcome(&self.report.sources, &outcome, colour(&std::io::stdout())));
+        }
+        let entry = Entry { outcome, settled };
+        match self.entries.get_mut(slot.0) {
+            Some(old) => *old = entry,
+            None => self.entries.push(entry),
+        }
+    }
+
+    fn cut_short(&mut self, reason: &str) {
+        if self.entries.is_empty() {
+            let outcome =
+                Outcome { name: "model".into(), ..Outcome::unknown(format!("{reason} while the model was read")) };
+            return self.record(Slot(0), outcome, true);
+        }
+        for position in 0..self.entries.len() {
+            if let Entry { outcome, settled: false } = &self.entries[position] {
+                let seconds = self.start.elapsed().as_secs_f64();
+                self.record(Slot(position), Outcome { reason: Some(reason.into()), seconds, ..outcome.clone() }, true);
+            }
+        }
+    }
+
+    fn diagnose(&mut self, diagnostic: Diagnostic) {
+        if !self.report.diagnostics.contains(&diagnostic) {
+            self.clear_progress();
+            let text = render_diagnostic(&self.report.sources, &diagnostic, colour(&std::io::stderr()));
+            _ = std::io::stderr().write_all(text.as_bytes());
+            self.report.diagnostics.push(diagnostic);
+        }
+    }
+
+    fn print(&mut self, text: &str) {
+        self.clear_progress();
+        let mut stdout = std::io::stdout().lock();
+        let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+        self.output_error =
+            self.output_error.take().or(written.err().filter(|e| e.kind() != std::io::ErrorKind::BrokenPipe));
+    }
+
+    fn show_progress(&mut self) {
+        let elapsed = self.start.elapsed();
+        let Some(slot) = self.working.filter(|_| elapsed > QUIET_START && std::io::stderr().is_terminal()) else {
+            return;
+        };
+        let outcome = &self.entries[slot.0].outcome;
+        let depth = outcome.depth.map_or(String::new(), |depth| format!(", safe up to step {depth}"));
+        let settled = self.entries.iter().filter(|entry| entry.settled).count();
+        let (seconds, total) = (elapsed.as_secs_f64(), self.entries.len());
+        _ = write!(std::io::stderr(), "\r\x1b[K[{seconds:.1} s, {settled} of {total} settled] {}{depth}", outcome.name);
+        self.progress_shown = true;
+    }
+
+    fn clear_progress(&mut self) {
+        if std::mem::take(&mut self.progress_shown) {
+            _ = write!(std::io::stderr(), "\r\x1b[K");
+        }
+    }
+
+    fn finish(mut self, ending: Result<(), Failure>) -> ExitCode {
+        self.report.results = self.entries.drain(..).filter(|entry| entry.settled).map(|entry| entry.outcome).collect();
+        let any = |verdicts: &[Verdict]| self.report.results.iter().any(|result| verdicts.contains(&result.verdict));
+        let status = match ending {
+            Ok(()) if any(&[Verdict::Violated]) => 1,
+            Ok(()) if any(&[Verdict::Conditional, Verdict::Unknown, Verdict::Vacuous]) => 3,
+            Ok(()) => 0,
+            Err(Failure::Input(diagnostics)) => {
+                diagnostics.into_iter().for_each(|diagnostic| self.diagnose(diagnostic));
+                2
+            }
+            Err(Failure::Internal(message)) => {
+                let help = "this is a bug in saltus, and says nothing about the model";
+                self.diagnose(Diagnostic::usage(format!("internal error: {message}")).help(help));
+                4
+            }
+        };
+        if self.json {
+            self.print(&render_json(&self.report));
+        }
+        self.clear_progress();
+        let Some(error) = self.output_error.take() else { return ExitCode::from(status) };
+        self.diagnose(Diagnostic::usage(format!("cannot write the results: {error}")));
+        ExitCode::from(2)
+    }
+}

@@ -1,0 +1,18 @@
+//! The engines of the portfolio, in the order in which they are first tried.
+
+use crate::engine::{Bmc, Engine, Goal, Induction};
+
+pub struct Member {
+    pub name: &'static str,
+    /// Milliseconds in this process, before any worker starts.
+    pub warm_up: u64,
+    /// Its share of the cores while more engines are at work than `--jobs` allows.
+    pub weight: u32,
+    /// `None` if the engine is of no use for this goal.
+    pub start: fn(&Goal) -> Option<Box<dyn Engine>>,
+}
+
+pub const ROSTER: &[Member] = &[
+    Member { name: "induction", warm_up: 10, weight: 1, start: |goal| Some(Box::new(Induction::new(goal, false))) },
+    Member { name: "bmc", warm_up: 0, weight: 1, start: |goal| Some(Box::new(Bmc::new(goal))) },
+];

@@ -1,0 +1,39 @@
+//! The document that `--json` prints.
+
+use serde::Serialize;
+
+use super::{Location, Outcome, Report};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    results: &'a [Outcome],
+    diagnostics: Vec<Message<'a>>,
+}
+
+#[derive(Serialize)]
+struct Message<'a> {
+    severity: &'static str,
+    message: &'a str,
+    file: Option<String>,
+    line: Option<usize>,
+    column: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    help: Option<&'a str>,
+}
+
+pub fn render_json(report: &Report) -> String {
+    let diagnostics = report.diagnostics.iter().map(|diagnostic| {
+        let location = diagnostic.span.map(|span| Location::of(&report.sources, span));
+        Message {
+            severity: if diagnostic.is_error() { "error" } else { "warning" },
+            message: &diagnostic.message,
+            line: location.as_ref().map(|at| at.line),
+            column: location.as_ref().map(|at| at.column),
+            file: location.map(|at| at.file),
+            help: diagnostic.help.as_deref(),
+        }
+    });
+    let document = Document { version: 1, results: &report.results, diagnostics: diagnostics.collect() };
+    serde_json::to_string(&document).expect("a report has only string keys") + "\n"
+}

@@ -1,0 +1,33 @@
+//! Results as plain data, in the model's own names, and the forms in which they are shown.
+
+mod diagnostics;
+mod json;
+mod outcome;
+mod output_file;
+mod relevance;
+mod smtlib;
+mod text;
+mod trace_view;
+
+pub use diagnostics::render_diagnostic;
+pub use json::render_json;
+pub use outcome::{Kind, Location, Outcome, Verdict};
+pub use output_file::write_whole;
+pub use relevance::variables_that_matter;
+pub use smtlib::{render_certificate, render_horn, render_vmt};
+pub use text::render_outcome;
+pub use trace_view::{FiredCommand, StepView, TraceView};
+
+use crate::diagnostic::{Diagnostic, Sources};
+
+/// All that a run has to say.
+#[derive(Default)]
+pub struct Report {
+    pub sources: Sources,
+    pub diagnostics: Vec<Diagnostic>,
+    pub results: Vec<Outcome>,
+}
+
+/// Whether output may use colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Colour(pub bool);

@@ -1,0 +1,161 @@
+//! The result on one assertion, deadlock question or fault. `proved` and `violated` take checked evidence to make.
+
+use serde::Serialize;
+
+use super::TraceView;
+use crate::diagnostic::{Sources, Span};
+use crate::evidence::Checked;
+use crate::ir::{System, Trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Assertion,
+    Deadlock,
+    Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Proved,
+    Bounded,
+    Violated,
+    Conditional,
+    Unknown,
+    Vacuous,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Location {
+    pub fn of(sources: &Sources, span: Span) -> Location {
+        let position = sources.position(span);
+        Location {
+            file: sources.file(span.file).path.display().to_string(),
+            line: position.line,
+            column: position.column,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Outcome {
+    pub name: String,
+    pub kind: Kind,
+    pub verdict: Verdict,
+    pub engine: Option<&'static str>,
+    /// The transitions in the counterexample.
+    pub steps: Option<usize>,
+    pub shortest: Option<bool>,
+    pub checked: bool,
+    pub k: Option<usize>,
+    /// Those that the proof needs or, with `unknown`, those that were proved on the way.
+    pub lemmas: Vec<String>,
+    pub seconds: f64,
+    pub trace: Option<TraceView>,
+    /// No counterexample takes this many steps or fewer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depth: Option<usize>,
+    /// The unproved lemmas that the verdict rests on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assumed: Vec<String>,
+    /// What went wrong, why nothing was decided, or why the verdict is empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counterexample_to_induction: Option<TraceView>,
+    #[serde(flatten)]
+    pub location: Option<Location>,
+    /// The text at fault.
+    #[serde(skip)]
+    pub culprit: Option<Span>,
+    /// What only some commands add to the JSON.
+    #[serde(flatten)]
+    pub extra: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Outcome {
+    /// Nameless until the session settles it.
+    fn new(verdict: Verdict) -> Outcome {
+        Outcome {
+            name: String::new(),
+            kind: Kind::Assertion,
+            verdict,
+            engine: None,
+            steps: None,
+            shortest: None,
+            checked: false,
+            k: None,
+            lemmas: Vec::new(),
+            seconds: 0.0,
+            trace: None,
+            depth: None,
+            assumed: Vec::new(),
+            reason: None,
+            advice: None,
+            notes: Vec::new(),
+            counterexample_to_induction: None,
+            location: None,
+            culprit: None,
+            extra: serde_json::Map::new(),
+        }
+    }
+
+    pub fn proved<Evidence>(_: &Checked<Evidence>) -> Outcome {
+        Outcome { checked: true, ..Outcome::new(Verdict::Proved) }
+    }
+
+    /// A verdict of a BDD fixpoint that has no trace and no recheck.
+    pub fn unchecked(holds: bool) -> Outcome {
+        Outcome::new(if holds { Verdict::Proved } else { Verdict::Violated })
+    }
+
+    pub fn violated(sources: &Sources, system: &System, trace: &Checked<Trace>, shortest: bool) -> Outcome {
+        Outcome {
+            steps: Some(trace.steps()),
+            shortest: Some(shortest),
+            checked: true,
+            trace: Some(TraceView::new(sources, system, trace)),
+            ..Outcome::new(Verdict::Violated)
+        }
+    }
+
+    pub fn bounded(depth: Option<usize>) -> Outcome {
+        Outcome { depth, ..Outcome::new(Verdict::Bounded) }
+    }
+
+    pub fn unknown(reason: impl Into<String>) -> Outcome {
+        Outcome { reason: Some(reason.into()), ..Outcome::new(Verdict::Unknown) }
+    }
+
+    pub fn vacuous(reason: impl Into<String>) -> Outcome {
+        Outcome { reason: Some(reason.into()), ..Outcome::new(Verdict::Vacuous) }
+    }
+
+    pub fn by(self, engine: &'static str) -> Outcome {
+        Outcome { engine: Some(engine), ..self }
+    }
+
+    pub fn advising(self, advice: impl Into<String>) -> Outcome {
+        Outcome { advice: Some(advice.into()), ..self }
+    }
+
+    /// A proof that rests on unproved lemmas is only conditional.
+    pub fn assuming(self, assumed: Vec<String>) -> Outcome {
+        if self.verdict == Verdict::Proved && !assumed.is_empty() {
+            Outcome { verdict: Verdict::Conditional, assumed, ..self }
+        } else {
+            self
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The variables that explain why a trace breaks an invariant: a dynamic slice, walked backwards from the end.
+
+use crate::ir::{Evaluator, Op, Role, Set, System, Term, Trace, Var};
+
+pub fn variables_that_matter(system: &System, trace: &Trace, invariant: Term) -> Set<Var> {
+    let mut slice = Slice { system, vars: Set::default() };
+    for (position, state) in trace.states.iter().enumerate().rev() {
+        let mut evaluator = Evaluator::new(state, trace.states.get(position + 1));
+        if position == trace.steps() {
+            slice.explain(invariant, &mut evaluator, &mut Set::default());
+        } else {
+            slice.explain_step(&mut evaluator);
+        }
+    }
+    slice.vars
+}
+
+struct Slice<'a> {
+    system: &'a System,
+    vars: Set<Var>,
+}
+
+impl Slice<'_> {
+    fn explain_step(&mut self, evaluator: &mut Evaluator) {
+        let mut fired = self.system.step.commands();
+        fired.retain(|(fires, _)| evaluator.holds(*fires) == Ok(true));
+        let mut seen = Set::default();
+        // A command may read the next value of what another writes, so one pass is not enough.
+        loop {
+            let size = self.vars.len();
+            for (_, command) in &fired {
+                let updates: Vec<_> = command.updates.iter().filter(|update| self.vars.contains(&update.var)).collect();
+                if !updates.is_empty() {
+                    let values = updates.iter().map(|update| update.value.unwrap_or(command.relation));
+                    values.chain([command.guard]).for_each(|term| self.explain(term, evaluator, &mut seen));
+                }
+            }
+            if self.vars.len() == size {
+                return;
+            }
+        }
+    }
+
+    /// Adds the variables that settle the value of `term`.
+    fn explain(&mut self, term: Term, evaluator: &mut Evaluator, seen: &mut Set<Term>) {
+        if !seen.insert(term) {
+            return;
+        }
+        let args = term.args();
+        let reasons = match term.op() {
+            Op::Var(var) | Op::Next(var) => {
+                self.vars.insert(*var);
+                match self.system.variables.get(var).map(|variable| variable.role) {
+                    Some(Role::Defined(value)) => vec![if term.has_next() { value.primed() } else { value }],
+                    _ => Vec::new(),
+                }
+            }
+            op @ (Op::And | Op::Or) => {
+                let decisive = args.iter().find(|arg| evaluator.holds(**arg) == Ok(*op == Op::Or));
+                decisive.map_or(args.to_vec(), |arg| vec![*arg])
+            }
+            Op::Ite => vec![args[0], if evaluator.holds(args[0]) == Ok(true) { args[1] } else { args[2] }],
+            _ => args.to_vec(),
+        };
+        reasons.into_iter().for_each(|reason| self.explain(reason, evaluator, seen));
+    }
+}

@@ -1,0 +1,99 @@
+//! Worker processes. Yices is not thread-safe, so engines run side by side in forks of this process.
+//!
+//! A worker is killed when its handle is dropped and, by the kernel, when the thread that forked it ends.
+//!
+//! SAFETY, for every call here but `fork`: they take plain integers or pointers to locals, and a process id stays
+//! this worker's until `drop` waits for it.
+
+use std::fs::File;
+use std::io::{self, PipeReader};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::time::Duration;
+
+pub struct Worker {
+    id: libc::pid_t,
+    /// Nothing is written to it: it closes when the worker is done or dies.
+    lifeline: PipeReader,
+    paused: bool,
+}
+
+fn checked(code: libc::c_int) -> io::Result<libc::c_int> {
+    if code < 0 { Err(io::Error::last_os_error()) } else { Ok(code) }
+}
+
+fn resident_bytes(process: &str) -> Option<u64> {
+    let statistics = std::fs::read_to_string(format!("/proc/{process}/statm")).ok()?;
+    let pages: u64 = statistics.split(' ').nth(1)?.parse().ok()?;
+    Some(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) }.unsigned_abs())
+}
+
+impl Worker {
+    /// Runs `job` on a copy of this thread's data. It must not print, or wait for another thread.
+    pub fn fork(job: impl FnOnce()) -> io::Result<Worker> {
+        let (lifeline, held) = io::pipe()?;
+        let parent = std::process::id();
+        // SAFETY: the child has only this thread. It touches no lock that another could have held, except the
+        // allocator's, which the C library resets, and it leaves by `_exit`.
+        let id = checked(unsafe { libc::fork() })?;
+        if id != 0 {
+            return Ok(Worker { id, lifeline, paused: false });
+        }
+        unsafe {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            libc::close(libc::STDOUT_FILENO);
+            // Otherwise the parent died before the line above took effect.
+            if libc::getppid().cast_unsigned() == parent {
+                _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(job));
+            }
+            drop(held);
+            libc::_exit(0)
+        }
+    }
+
+    pub fn set_paused(&mut self, paused: bool) {
+        if std::mem::replace(&mut self.paused, paused) != paused {
+            unsafe { libc::kill(self.id, if paused { libc::SIGSTOP } else { libc::SIGCONT }) };
+        }
+    }
+
+    /// Lets every other process go first.
+    pub fn lower_priority(&self) {
+        unsafe { libc::setpriority(libc::PRIO_PROCESS, self.id.cast_unsigned(), 15) };
+    }
+
+    pub fn resident_bytes(&self) -> Option<u64> {
+        resident_bytes(&self.id.to_string())
+    }
+
+    pub fn own_resident_bytes() -> Option<u64> {
+        resident_bytes("self")
+    }
+
+    /// Waits until some worker has ended, or for `patience`, and says for each whether it has.
+    pub fn wait_for_any<'a>(workers: impl Iterator<Item = &'a Worker>, patience: Duration) -> Vec<bool> {
+        let watch =
+            |worker: &Worker| libc::pollfd { fd: worker.lifeline.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        let mut watched: Vec<libc::pollfd> = workers.map(watch).collect();
+        let milliseconds = patience.as_millis().try_into().unwrap_or(libc::c_int::MAX);
+        unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as libc::nfds_t, milliseconds) };
+        watched.iter().map(|entry| entry.revents != 0).collect()
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        unsafe {
+            libc::kill(self.id, libc::SIGKILL);
+            libc::waitpid(self.id, std::ptr::null_mut(), 0);
+        }
+    }
+}
+
+/// A file in memory that workers inherit. Each write goes to its end in one piece.
+pub fn shared_log() -> io::Result<File> {
+    let descriptor = checked(unsafe { libc::memfd_create(c"saltus".as_ptr(), libc::MFD_CLOEXEC) })?;
+    // SAFETY: the descriptor is new, and the file becomes its only owner.
+    let file = unsafe { File::from_raw_fd(descriptor) };
+    checked(unsafe { libc::fcntl(descriptor, libc::F_SETFL, libc::O_APPEND) })?;
+    Ok(file)
+}
