@@ -21,7 +21,7 @@ const LEMMAS_SHOWN: usize = 30;
 
 pub fn prove(attempt: &mut Attempt) -> Result<Outcome, Failure> {
     match attempt.problem.safety() {
-        Some(safety) if safety.complete => search(attempt, &safety, &mut safety.model.pool.borrow().clone()),
+        Some(safety) if safety.complete => search(attempt, &safety, &mut safety.model.pool()),
         _ => bounded::bmc(attempt, usize::MAX),
     }
 }
@@ -44,7 +44,7 @@ pub fn induct(attempt: &mut Attempt, depth: usize, acyclic: bool) -> Result<Outc
     // Some time is kept back to explain a failure.
     let patience = attempt.session.deadline.remaining().map_or(INDUCT_PATIENCE, |left| left.mul_f32(0.9));
     attempt.budget = round.until(Deadline::after(patience));
-    let mut pool = Some(safety.model.pool.borrow().clone()).filter(|pool| pool.k <= depth).unwrap_or_default();
+    let mut pool = Some(safety.model.pool()).filter(|pool| pool.k <= depth).unwrap_or_default();
     let outcome = search(attempt, &safety, &mut pool)?;
     if outcome.verdict != Verdict::Unknown || round.deadline.check().is_err() {
         return Ok(outcome);

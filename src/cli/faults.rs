@@ -121,7 +121,7 @@ impl FaultSearch {
     }
 
     fn rule_out(&self) -> Result<Option<Outcome>, Failure> {
-        let pool = self.module.pool.borrow();
+        let pool = self.module.pool();
         let lemmas: Vec<Term> = pool.lemmas.iter().copied().collect();
         let goal = Goal { known: lemmas.clone(), max_depth: PROOF_DEPTH, ..self.goal() };
         let budget = Budget::default().until(Deadline::after(PROOF_PATIENCE));

@@ -34,8 +34,12 @@ impl Model {
             return self.clone();
         }
         let product = Model::new(Rc::new(self.system.observed_by(observer)));
-        product.pool.replace(self.pool.borrow().clone());
+        product.pool.replace(self.pool());
         product
+    }
+
+    pub fn pool(&self) -> Pool {
+        self.pool.borrow().clone()
     }
 
     pub fn machine(&self) -> Rc<Machine> {
