@@ -2,13 +2,16 @@
 
 pub mod bdd;
 mod bmc;
+mod cone;
 mod enabled;
 mod induction;
 mod lasso;
+mod lemmas;
 pub mod portfolio;
 pub mod projection;
 mod shrink;
 mod unrolling;
+mod zones;
 
 use std::rc::Rc;
 
@@ -16,8 +19,10 @@ pub use bmc::Bmc;
 pub use enabled::has_successor;
 pub use induction::Induction;
 pub use lasso::LassoSearch;
+pub use lemmas::Lemmas;
 pub use shrink::{Outline, shrink};
 pub use unrolling::Unrolling;
+pub use zones::Zones;
 
 use crate::ir::{Proof, Term, Trace};
 use crate::solver::{Deadline, Stop};

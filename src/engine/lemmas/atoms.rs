@@ -1,0 +1,277 @@
+//! The atoms of which lemmas are made, as far as the text of a model suggests them.
+//!
+//! Their order is a ranking: of two lemmas that would both do, the one with earlier atoms is tried.
+
+use petgraph::unionfind::UnionFind;
+
+use crate::engine::Goal;
+use crate::engine::cone::{Cone, is_control, values_of};
+use crate::ir::{Linear, Number, Op, OrderedMap, OrderedSet, Relation, Role, Set, Shape, Sort, Term, Var};
+
+/// Bounds each source of atoms, which could be quadratic in the size of the model.
+const MOST_PER_SOURCE: usize = 1500;
+const MOST_CONSTANTS: usize = 12;
+
+pub(super) struct Vocabulary {
+    /// The state variables in the cone, those that the source names first.
+    pub vars: OrderedSet<Var>,
+    /// Each says where control is: a Boolean variable, or a finite variable's having some value.
+    pub locations: Vec<Term>,
+    /// The numeric variables that are not control state.
+    pub numbers: Vec<Var>,
+    pub constants: OrderedSet<Number>,
+    /// The property's parts, the hints, and the Boolean definitions.
+    statements: Vec<Term>,
+    /// The atoms of guards and assignments, read in one state.
+    tests: OrderedSet<Term>,
+    families: Vec<Family>,
+}
+
+/// Variables that the model compares with or assigns to one another.
+#[derive(Default)]
+struct Family {
+    members: Vec<Var>,
+    constants: OrderedSet<Number>,
+    /// What the model adds to members, symbolic constants included.
+    offsets: OrderedSet<Term>,
+    /// Whether the order of their values matters, and not just equality.
+    ordered: bool,
+}
+
+impl Vocabulary {
+    pub fn of(goal: &Goal, cone: &Cone) -> Vocabulary {
+        let machine = &*goal.machine;
+        let named = named_vars(goal);
+        let (shown, hidden): (Vec<Var>, Vec<Var>) = cone.state_vars(machine).partition(|var| named.contains(var));
+        let vars: OrderedSet<Var> = shown.into_iter().chain(hidden).collect();
+        let in_cone = |term: &Term| term.current_vars().is_subset(&vars) && !term.has_quantifier();
+
+        let definitions = machine.system.definitions().filter(|(var, _)| var.sort() == Sort::Bool);
+        let definitions = machine.inline(Term::all(definitions.map(|(var, _)| Term::var(var)))).conjuncts();
+        let hints = goal.hints.iter().flat_map(|hint| hint.conjuncts());
+        let parts = goal.invariant.conjuncts().into_iter().flat_map(|part| part.args().to_vec());
+        let statements = hints.chain(parts.filter(|part| part.sort() == Sort::Bool)).chain(definitions);
+        let statements: Vec<Term> = statements.take(MOST_PER_SOURCE).filter(in_cone).collect();
+
+        let mut text = vec![goal.invariant];
+        text.extend(cone.step.iter().chain(&cone.invariant).chain(&statements).chain(&machine.init));
+        for (var, value) in cone.updates(machine) {
+            text.push(value);
+            text.extend(outcomes(value).map(|outcome| Term::next(var).equals(outcome)));
+        }
+        let initial = vars.iter().filter_map(|var| Some(Term::var(*var).equals(*machine.initial_values.get(var)?)));
+        let atoms = atoms_in(text.into_iter().chain(initial));
+        let mut unprimed = crate::ir::Rewriter::new(|term| match term.op() {
+            Op::Next(var) => Some(Term::var(*var)),
+            _ => (!term.has_next()).then_some(term),
+        });
+        let tests = atoms_in(atoms.iter().map(|atom| unprimed.rewrite(*atom)));
+        let tests = tests.into_iter().take(4 * MOST_PER_SOURCE).filter(in_cone).collect();
+
+        let families = families(&vars, &atoms);
+        let constants = families.iter().flat_map(|family| &family.constants).cloned().collect();
+        let is_input = |var: &Var| machine.system.variables[var].role == Role::Input;
+        let (inputs, others): (Vec<Var>, Vec<Var>) = vars.iter().partition(|var| is_input(var));
+        let locations = others.iter().chain(&inputs).flat_map(|var| locations(*var)).collect();
+        let numbers = others.into_iter().chain(inputs).filter(|var| var.sort().is_numeric() && !is_control(*var));
+        Vocabulary { numbers: numbers.collect(), vars, locations, constants, statements, tests, families }
+    }
+
+    /// The atoms, with those `guessed` from samples. `rich` adds the ones that are many and seldom needed.
+    pub fn atoms(&self, property: Term, guessed: &[Term], rich: bool) -> OrderedSet<Term> {
+        let mut atoms = Atoms::default();
+        atoms.add(self.locations.iter().copied());
+        atoms.add(self.tests.iter().copied().filter(|test| is_inequality(*test)));
+        atoms.add(self.families.iter().flat_map(Family::constant_tests));
+        atoms.add(self.families.iter().flat_map(Family::pair_tests));
+        atoms.add(self.tests.iter().flat_map(|test| self.variants(*test)));
+        atoms.add(guessed.iter().copied());
+        if self.numbers.len() <= if rich { 24 } else { 8 } {
+            atoms.add(pairs(&self.numbers).flat_map(|(a, b)| comparisons(a, b)));
+        }
+        if rich {
+            atoms.add(self.families.iter().flat_map(Family::offset_tests));
+        }
+        atoms.add(self.statements.iter().copied());
+        atoms.0.extend(property.conjuncts().into_iter().map(positive));
+        atoms.0
+    }
+
+    /// The test, and the other ways to compare its two sides.
+    fn variants(&self, test: Term) -> Vec<Term> {
+        let is_ordered = |var: &Var| self.families.iter().any(|family| family.ordered && family.members.contains(var));
+        match test.op() {
+            Op::Compare(_, bound) if test.current_vars().iter().any(is_ordered) => {
+                comparisons(test.args()[0], Term::number(bound.clone())).to_vec()
+            }
+            _ => vec![test],
+        }
+    }
+
+    /// Pairs of numeric variables whose difference may be bounded.
+    pub fn related_pairs(&self) -> Vec<(Term, Term)> {
+        if self.numbers.len() <= 12 {
+            return pairs(&self.numbers).collect();
+        }
+        let ordered = self.families.iter().filter(|family| family.ordered);
+        ordered.flat_map(|family| pairs(&family.members)).take(200).collect()
+    }
+}
+
+#[derive(Default)]
+struct Atoms(OrderedSet<Term>);
+
+impl Atoms {
+    fn add(&mut self, source: impl Iterator<Item = Term>) {
+        self.0.extend(source.filter(|atom| atom.as_bool().is_none()).take(MOST_PER_SOURCE).map(positive));
+    }
+}
+
+impl Family {
+    fn relate(&self, left: Term, right: Term) -> Vec<Term> {
+        if self.ordered { comparisons(left, right).to_vec() } else { vec![left.equals(right)] }
+    }
+
+    fn constant_tests(&self) -> impl Iterator<Item = Term> {
+        self.members.iter().flat_map(move |var| {
+            let constants = self.constants.iter().filter(|constant| var.range().contains(constant));
+            constants.take(MOST_CONSTANTS).flat_map(|c| self.relate(Term::var(*var), Term::number(c.clone())))
+        })
+    }
+
+    fn pair_tests(&self) -> impl Iterator<Item = Term> {
+        pairs(&self.members).flat_map(|(left, right)| self.relate(left, right))
+    }
+
+    fn offset_tests(&self) -> impl Iterator<Item = Term> {
+        self.offsets.iter().take(MOST_CONSTANTS).flat_map(move |offset| {
+            let both_ways = pairs(&self.members).flat_map(|(left, right)| [(left, right), (right, left)]);
+            let moving = both_ways.filter(|(left, right)| left.has_current() && right.has_current());
+            moving.flat_map(|(left, right)| comparisons(left, right + *offset))
+        })
+    }
+}
+
+pub(super) fn positive(formula: Term) -> Term {
+    formula.negated_if(*formula.op() == Op::Not)
+}
+
+pub(super) fn comparisons(left: Term, right: Term) -> [Term; 3] {
+    [left.at_most(right), left.less_than(right), left.equals(right)]
+}
+
+fn is_inequality(test: Term) -> bool {
+    matches!(test.op(), Op::Compare(Relation::Less | Relation::AtMost, _))
+}
+
+/// Pairs of near neighbours come first, so that a prefix is spread over all the variables.
+fn pairs(vars: &[Var]) -> impl Iterator<Item = (Term, Term)> {
+    (1..vars.len()).flat_map(move |gap| vars.iter().zip(&vars[gap..]).map(|(a, b)| (Term::var(*a), Term::var(*b))))
+}
+
+fn locations(var: Var) -> Vec<Term> {
+    let values = is_control(var).then(|| values_of(var, usize::MAX)).flatten().unwrap_or_default();
+    let needless = usize::from(values.len() <= 2);
+    values.into_iter().skip(needless).map(|value| Term::var(var).equals(Term::constant(value))).collect()
+}
+
+/// The branches of a conditional.
+fn outcomes(value: Term) -> impl Iterator<Item = Term> {
+    let (mut found, mut pending) = (OrderedSet::default(), vec![value]);
+    while let Some(term) = pending.pop() {
+        if found.insert(term) && *term.op() == Op::Ite {
+            pending.extend(&term.args()[1..]);
+        }
+    }
+    found.into_iter().filter(|term| *term.op() != Op::Ite && term.sort() != Sort::Bool)
+}
+
+fn atoms_in(roots: impl Iterator<Item = Term>) -> OrderedSet<Term> {
+    let mut atoms = OrderedSet::default();
+    Term::walk(roots, |term| {
+        let is_atom = match term.op() {
+            Op::Eq => term.args()[0].sort() != Sort::Bool,
+            op => matches!(op, Op::Compare(..) | Op::Select) && term.sort() == Sort::Bool,
+        };
+        atoms.extend(is_atom.then_some(term));
+        !matches!(term.op(), Op::Forall(_))
+    });
+    atoms
+}
+
+fn named_vars(goal: &Goal) -> Set<Var> {
+    let mut pending: Vec<&Shape> = goal.machine.system.signals.iter().map(|signal| &signal.shape).collect();
+    let mut named = Set::default();
+    while let Some(shape) = pending.pop() {
+        match shape {
+            Shape::Scalar(term) | Shape::Noted(term, _) => named.extend(term.as_var()),
+            Shape::Parts(parts) => pending.extend(parts.iter().map(|(_, part)| part)),
+            Shape::Variant { tag, fields } => {
+                named.extend(tag.as_var());
+                pending.extend(fields.iter().flatten());
+            }
+        }
+    }
+    named
+}
+
+/// What one atom says of the variables whose values flow into it.
+#[derive(Default)]
+struct Usage {
+    /// Positions in the vocabulary's variables.
+    members: Vec<usize>,
+    constants: Vec<Number>,
+    offset: Option<Term>,
+    ordered: bool,
+}
+
+impl Usage {
+    fn of(atom: Term, vars: &OrderedSet<Var>) -> Usage {
+        let mut usage = Usage::default();
+        let mut operands = atom.args().to_vec();
+        if let Op::Compare(relation, bound) = atom.op() {
+            let form = Linear::from(atom.args()[0]);
+            operands = form.monomials().iter().map(|(term, _)| *term).collect();
+            let symbolic = form.monomials().iter().filter(|(term, _)| !term.has_current() && !term.has_next());
+            let offset = Linear::sum(symbolic.cloned(), -bound).to_term();
+            match operands.len() {
+                1 => usage.constants.push(bound.clone()),
+                count => {
+                    usage.ordered = *relation != Relation::Equal || count > 2 || !bound.is_zero();
+                    usage.offset = Some(offset).filter(|offset| *offset != Term::number(0));
+                }
+            }
+        }
+        for outcome in operands.into_iter().flat_map(outcomes) {
+            usage.constants.extend(outcome.as_number().cloned());
+            let is_sum = matches!(outcome.op(), Op::Sum { .. });
+            usage.ordered |= is_sum;
+            for part in if is_sum { outcome.args() } else { std::slice::from_ref(&outcome) } {
+                if let Op::Var(var) | Op::Next(var) = part.op() {
+                    usage.members.extend(vars.get_index_of(var));
+                }
+            }
+        }
+        usage
+    }
+}
+
+fn families(vars: &OrderedSet<Var>, atoms: &OrderedSet<Term>) -> Vec<Family> {
+    let usages = atoms.iter().filter(|atom| *atom.op() != Op::Select).map(|atom| Usage::of(*atom, vars));
+    let usages: Vec<Usage> = usages.filter(|usage| !usage.members.is_empty()).collect();
+    let mut related = UnionFind::new(vars.len());
+    for pair in usages.iter().flat_map(|usage| usage.members.windows(2)) {
+        related.union(pair[0], pair[1]);
+    }
+    let mut families = OrderedMap::<usize, Family>::default();
+    for (at, var) in vars.iter().enumerate() {
+        families.entry(related.find(at)).or_default().members.push(*var);
+    }
+    for usage in usages {
+        let family = &mut families[&related.find(usage.members[0])];
+        family.constants.extend(usage.constants);
+        family.offsets.extend(usage.offset);
+        family.ordered |= usage.ordered;
+    }
+    families.into_values().collect()
+}

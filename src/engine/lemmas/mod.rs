@@ -1,0 +1,213 @@
+//! Guess and filter: finds lemmas among the short clauses that random runs of the model never break.
+//!
+//! `atoms` and `numeric` give the words, `samples` the evidence, and each `round` looks for a proof in clauses of some
+//! width. Rounds grow in cost, and each keeps what it proved on the way. Samples only guide: a lemma rests on the
+//! solver alone.
+
+mod affine;
+mod atoms;
+mod numeric;
+mod repair;
+mod round;
+mod samples;
+mod seeds;
+mod simulator;
+mod table;
+mod valuation;
+
+use std::rc::Rc;
+
+use super::cone::{Cone, is_frozen};
+use super::{Budget, Claim, Engine, Goal};
+use crate::ir::{Op, OrderedSet, Proof, Term};
+use crate::solver::{Solver, Stop, Workload};
+use crate::transform::Machine;
+use atoms::{Vocabulary, positive};
+use repair::Dice;
+use round::Round;
+use samples::Samples;
+use simulator::Simulator;
+
+/// What one round may use.
+struct Plan {
+    /// Steps of simulation, with those of earlier rounds.
+    steps: usize,
+    rich: bool,
+    /// The most literals in a lemma.
+    width: usize,
+    k: usize,
+    /// With none, the round aims at the property.
+    seeds: usize,
+    queries: usize,
+}
+
+const PLANS: [Plan; 10] = [
+    Plan { steps: 100, rich: false, width: 3, k: 1, seeds: 0, queries: 60 },
+    Plan { steps: 300, rich: false, width: 0, k: 1, seeds: 400, queries: 400 },
+    Plan { steps: 1000, rich: false, width: 4, k: 1, seeds: 0, queries: 400 },
+    Plan { steps: 2000, rich: true, width: 0, k: 2, seeds: 1500, queries: 1000 },
+    Plan { steps: 3000, rich: true, width: 3, k: 2, seeds: 0, queries: 400 },
+    Plan { steps: 8000, rich: false, width: 6, k: 1, seeds: 0, queries: 4000 },
+    Plan { steps: 8000, rich: true, width: 0, k: 3, seeds: 1500, queries: 1000 },
+    Plan { steps: 20000, rich: true, width: 4, k: 3, seeds: 0, queries: 1000 },
+    Plan { steps: 40000, rich: true, width: 9, k: 1, seeds: 0, queries: 40000 },
+    Plan { steps: 80000, rich: true, width: 9, k: 2, seeds: 0, queries: 40000 },
+];
+
+/// The goal, as `premise => property`.
+struct Setting {
+    machine: Rc<Machine>,
+    /// Speaks only of values that never change, so the runs in which it fails can be ignored.
+    premise: Term,
+    property: Term,
+}
+
+impl Setting {
+    fn of(goal: &Goal) -> Setting {
+        let alternatives = match goal.invariant.op() {
+            Op::Or => goal.invariant.args().to_vec(),
+            _ => (!goal.invariant).conjuncts().into_iter().map(|part| !part).collect(),
+        };
+        let never_changes = |part: &Term| part.current_vars().iter().all(|var| is_frozen(&goal.machine, *var));
+        let (frozen, others): (Vec<Term>, Vec<Term>) = alternatives.into_iter().partition(never_changes);
+        let property = if frozen.is_empty() { goal.invariant } else { Term::any(others) };
+        Setting { machine: goal.machine.clone(), premise: Term::all(frozen.into_iter().map(|part| !part)), property }
+    }
+}
+
+pub struct Lemmas {
+    setting: Setting,
+    vocabulary: Vocabulary,
+    simulator: Simulator,
+    /// Reachable states. A round adds others to its own copy.
+    samples: Samples,
+    /// The position in `PLANS`.
+    level: usize,
+    max_depth: usize,
+    round: Option<Round>,
+    /// Invariants that others proved.
+    given: Vec<Term>,
+    /// What earlier rounds proved, and the largest k that it took.
+    found: Proof,
+}
+
+impl Lemmas {
+    pub fn new(goal: &Goal) -> Lemmas {
+        let setting = Setting::of(goal);
+        let vocabulary = Vocabulary::of(goal, &Cone::of(goal));
+        let dice = Dice::new(vocabulary.constants.iter().cloned());
+        let simulator = Simulator::new(&goal.machine, setting.premise, setting.property, dice);
+        let samples = Samples::new(vocabulary.atoms(setting.property, &[], false), setting.property);
+        let (given, found) = (goal.known.clone(), Proof::default());
+        Lemmas {
+            setting,
+            vocabulary,
+            simulator,
+            samples,
+            level: 0,
+            max_depth: goal.max_depth,
+            round: None,
+            given,
+            found,
+        }
+    }
+
+    fn prepare(&mut self, plan: &Plan) -> Round {
+        let guessed = numeric::guess(&self.vocabulary, &self.samples, &mut self.simulator);
+        let atoms = self.vocabulary.atoms(self.setting.property, &guessed, plan.rich);
+        let mut samples = self.samples.with_atoms(atoms, &mut self.simulator);
+        let roots = if plan.seeds > 0 {
+            samples.ignore_property();
+            seeds::seeds(&samples.table, self.vocabulary.locations.len(), plan.seeds)
+        } else {
+            let denial =
+                |part: Term| samples.table.atoms.get_index_of(&positive(part)).map(|at| (at, part != positive(part)));
+            self.setting.property.conjuncts().into_iter().map(|part| denial(part).into_iter().collect()).collect()
+        };
+        let mut round = Round::new(&self.setting, samples, plan.k, plan.width);
+        round.rely_on(&self.given);
+        round.rely_on(&self.found.lemmas);
+        round.aim_at(roots);
+        round
+    }
+
+    /// Whether the round proved those of its roots that stand.
+    fn play(&mut self, round: &mut Round, plan: &Plan, budget: &Budget) -> Result<bool, Stop> {
+        while round.queries < plan.queries && round.samples.violation.is_none() {
+            let received = budget.received();
+            round.rely_on(&received);
+            self.given.extend(received);
+            if !round.advance(&mut self.simulator, budget.deadline)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Keeps and shares what a round has proved, but for what follows from the rest.
+    fn harvest(&mut self, round: &Round, budget: &Budget) -> Result<(), Stop> {
+        let mut solver = Solver::new(Workload::Incremental);
+        solver.assert_all(self.given.iter().chain(&self.found.lemmas).chain(&self.setting.machine.invariant), 0);
+        solver.assert(self.setting.premise, 0);
+        let mut lemmas = Vec::new();
+        for lemma in round.proved() {
+            let holds = solver.lit(lemma, 0);
+            if solver.check(&[!holds], budget.deadline)? {
+                solver.assert_lit(holds);
+                lemmas.push(self.setting.premise.implies(lemma));
+            }
+        }
+        if !lemmas.is_empty() {
+            budget.share(&lemmas, round.k);
+            self.found.lemmas.extend(lemmas);
+            self.found.k = self.found.k.max(round.k);
+        }
+        Ok(())
+    }
+
+    fn proof(&self, round: &Round) -> Proof {
+        let stated: OrderedSet<Term> = self.setting.property.conjuncts().into_iter().collect();
+        let lemmas = round.proof().into_iter().filter(|lemma| !stated.contains(lemma));
+        let lemmas = self.found.lemmas.iter().copied().chain(lemmas.map(|lemma| self.setting.premise.implies(lemma)));
+        Proof { lemmas: lemmas.collect(), k: self.found.k.max(round.k), acyclic: false }
+    }
+
+    fn counterexample(&self, samples: &Samples) -> Result<Option<Claim>, Stop> {
+        let trace = samples.violation.as_ref().map(|last| self.simulator.trace(last)).transpose()?;
+        Ok(trace.flatten().map(|trace| Claim::Fails { trace, shortest: false }))
+    }
+
+    fn conclude(&mut self, round: &mut Round, plan: &Plan, budget: &Budget) -> Result<Option<Claim>, Stop> {
+        if self.play(round, plan, budget)? && plan.seeds == 0 {
+            return Ok(Some(Claim::Holds(self.proof(round))));
+        }
+        self.harvest(round, budget)?;
+        self.counterexample(&round.samples)
+    }
+}
+
+impl Engine for Lemmas {
+    fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
+        while let Some(plan) = PLANS.get(self.level) {
+            if plan.k > self.max_depth {
+                self.level += 1;
+                continue;
+            }
+            self.samples.explore(plan.steps, &mut self.simulator, budget.deadline)?;
+            if self.samples.violation.is_some() {
+                let too_long = || Stop::GaveUp("the property seems to fail, after a run too long to list".into());
+                return self.counterexample(&self.samples)?.ok_or_else(too_long);
+            }
+            let mut round = self.round.take().unwrap_or_else(|| self.prepare(plan));
+            match self.conclude(&mut round, plan, budget) {
+                Ok(Some(claim)) => return Ok(claim),
+                Ok(None) => self.level += 1,
+                Err(stop) => {
+                    self.round = Some(round);
+                    return Err(stop);
+                }
+            }
+        }
+        Err(Stop::GaveUp("no set of short lemmas proves it".into()))
+    }
+}

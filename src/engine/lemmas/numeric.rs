@@ -1,0 +1,127 @@
+//! Atoms that the text does not have but the samples suggest: affine equalities and bounds, for each location.
+//!
+//! They relate counters directly, so lemmas made of them are the same whatever the size of the delays.
+
+use std::rc::Rc;
+
+use super::affine;
+use super::atoms::{Vocabulary, comparisons};
+use super::samples::Samples;
+use super::simulator::{Sample, Simulator};
+use crate::ir::{Linear, Number, OrderedMap, OrderedSet, Term};
+
+const MOST_GROUPS: usize = 96;
+const MOST_POINTS: usize = 160;
+const MOST_NUMBERS: usize = 64;
+/// Within one location, a longer equality is more likely an accident of the samples.
+const MOST_LOCAL_TERMS: usize = 5;
+const BOUNDS_PER_FORM: usize = 6;
+
+/// The values of the numeric variables in one state.
+struct Point {
+    exact: Vec<Number>,
+    rounded: Vec<f64>,
+    residues: Vec<i64>,
+}
+
+impl Point {
+    fn new(exact: Vec<Number>) -> Option<Point> {
+        let rounded = exact.iter().map(|value| value.to_fraction().map(|(top, bottom)| top as f64 / bottom as f64));
+        let residues = exact.iter().map(affine::residue).collect::<Option<_>>()?;
+        Some(Point { rounded: rounded.collect::<Option<_>>()?, residues, exact })
+    }
+
+    fn value(&self, form: &[(usize, Number)]) -> Number {
+        form.iter().fold(Number::ZERO, |sum, (axis, factor)| sum + factor * &self.exact[*axis])
+    }
+}
+
+pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut Simulator) -> Vec<Term> {
+    let small = vocabulary.vars.iter().filter(|var| var.sort().is_numeric() && !vocabulary.numbers.contains(var));
+    let axes: OrderedSet<Term> =
+        vocabulary.numbers.iter().chain(small).take(MOST_NUMBERS).map(|v| Term::var(*v)).collect();
+    let (points, groups) = group(vocabulary, &axes, &samples.states, simulator);
+    let groups: Vec<Vec<&Point>> = groups.iter().map(|group| group.iter().map(|at| &points[*at]).collect()).collect();
+    let mut atoms = OrderedSet::default();
+    for (position, group) in groups.iter().enumerate() {
+        let most_terms = if position == 0 { MOST_NUMBERS } else { MOST_LOCAL_TERMS };
+        for form in affine::constant_forms(&group.iter().map(|point| &point.residues[..]).collect::<Vec<_>>()) {
+            let sum = Linear::sum(form.iter().map(|(at, own)| (axes[*at], own.clone())), Number::ZERO).to_term();
+            let [at_most, less, equal] = comparisons(sum, Term::number(group[0].value(&form)));
+            if (2..=most_terms).contains(&form.len())
+                && 2 * form.len() < group.len()
+                && (position == 0 || is_plain(equal))
+            {
+                atoms.extend([equal, at_most, less]);
+            }
+        }
+    }
+    let singles = vocabulary.numbers.iter().map(|var| (Term::var(*var), None));
+    for (left, right) in singles.chain(vocabulary.related_pairs().into_iter().map(|(left, right)| (left, Some(right))))
+    {
+        atoms.extend(bounds(left, right, &axes, &groups).unwrap_or_default());
+    }
+    atoms.into_iter().collect()
+}
+
+/// The states as points, and some of them for: all states, each location, and each combination of locations.
+fn group(
+    vocabulary: &Vocabulary,
+    axes: &OrderedSet<Term>,
+    states: &[Rc<Sample>],
+    simulator: &mut Simulator,
+) -> (Vec<Point>, Vec<Vec<usize>>) {
+    let locations = &vocabulary.locations[..vocabulary.locations.len().min(MOST_GROUPS / 2)];
+    let mut groups = vec![Vec::new(); 1 + 2 * locations.len()];
+    let mut combinations = OrderedMap::<Vec<bool>, Vec<usize>>::default();
+    let mut points = Vec::new();
+    for state in states.iter().step_by(1 + states.len() / (32 * MOST_POINTS)) {
+        let (at, valuation) = (points.len(), simulator.load(state));
+        let Some(point) = Point::new(axes.iter().map(|axis| valuation.number(*axis)).collect()) else { continue };
+        points.push(point);
+        let truths: Vec<bool> = locations.iter().map(|location| valuation.holds(*location)).collect();
+        groups[0].push(at);
+        truths.iter().enumerate().for_each(|(location, truth)| groups[1 + 2 * location + usize::from(*truth)].push(at));
+        combinations.entry(truths).or_default().push(at);
+    }
+    combinations.sort_by_cached_key(|_, group| std::cmp::Reverse(group.len()));
+    groups.extend(combinations.into_values().take(MOST_GROUPS / 2));
+    let distinct: OrderedSet<Vec<usize>> = groups.into_iter().filter(|group| group.len() > 2).collect();
+    let thin = |(position, group): (usize, Vec<usize>)| {
+        let stride = group.len().div_ceil(if position == 0 { 8 * MOST_POINTS } else { MOST_POINTS });
+        group.into_iter().step_by(stride).collect()
+    };
+    (points, distinct.into_iter().enumerate().map(thin).collect())
+}
+
+fn is_plain(equality: Term) -> bool {
+    let is_small = |(_, factor): &(Term, Number)| factor.abs() <= 4.into();
+    equality.args().first().is_some_and(|argument| Linear::from(*argument).monomials().iter().all(is_small))
+}
+
+/// The extremes of a variable, or of a difference, that are reached again and again.
+fn bounds(left: Term, right: Option<Term>, axes: &OrderedSet<Term>, groups: &[Vec<&Point>]) -> Option<Vec<Term>> {
+    let mut form = vec![(axes.get_index_of(&left)?, Number::ONE)];
+    if let Some(right) = right {
+        form.push((axes.get_index_of(&right)?, -Number::ONE));
+    }
+    let term = right.map_or(left, |right| left - right);
+    let rounded = |point: &Point| point.rounded[form[0].0] - form.get(1).map_or(0.0, |(at, _)| point.rounded[*at]);
+    let mut votes = OrderedMap::<(bool, Number), usize>::default();
+    for (position, group) in groups.iter().enumerate() {
+        let values: Vec<(f64, &Point)> = group.iter().map(|point| (rounded(point), *point)).collect();
+        let order = |a: &&(f64, &Point), b: &&(f64, &Point)| a.0.total_cmp(&b.0);
+        for (upper, (near, point)) in [(true, values.iter().max_by(order)?), (false, values.iter().min_by(order)?)] {
+            let hits = values.iter().filter(|(value, _)| (value - near).abs() < 1e-9).count();
+            let extreme = point.value(&form);
+            if hits >= 3 && (extreme.is_integer() || hits == values.len()) {
+                *votes.entry((upper, extreme)).or_default() += if position == 0 { MOST_GROUPS } else { 1 };
+            }
+        }
+    }
+    votes.sort_by(|_, a, _, b| b.cmp(a));
+    let bound = |(upper, extreme): (bool, Number)| {
+        if upper { term.at_most(Term::number(extreme)) } else { term.less_than(Term::number(extreme)) }
+    };
+    Some(votes.into_keys().take(BOUNDS_PER_FORM).map(bound).collect())
+}

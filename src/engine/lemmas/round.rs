@@ -1,0 +1,240 @@
+//! Houdini over all short clauses that the samples satisfy, without listing them.
+//!
+//! A conjecture is checked relative to all that stand. If a counterexample to induction starts in a state that some
+//! candidate excludes, that candidate becomes a conjecture. If none does, no invariant made of candidates excludes its
+//! last state either, so that state joins the samples and refutes many candidates at once. Unsat cores record who
+//! relies on whom: only what the roots rely on is ever checked, and a refutation reopens only its dependants.
+
+use std::rc::Rc;
+
+use super::Setting;
+use super::samples::Samples;
+use super::simulator::{Sample, Simulator};
+use super::table::{Bits, Literal};
+use crate::engine::Unrolling;
+use crate::ir::{Map, OrderedMap, OrderedSet, Set, Term, Var};
+use crate::solver::{Deadline, Lit, Stop};
+
+/// How far a run goes on from each state that joins the samples.
+const FOLLOW_UP_STEPS: usize = 24;
+
+const BATCH: usize = 64;
+
+enum Status {
+    /// Not yet checked against the first states of a run.
+    New,
+    Open,
+    /// Holds after a step, given these conjectures before it.
+    Supported(Vec<usize>),
+    Refuted,
+}
+
+struct Conjecture {
+    formula: Term,
+    /// Says that it holds in the k states before the last.
+    before: Lit,
+    status: Status,
+}
+
+pub(super) struct Round {
+    pub samples: Samples,
+    pub k: usize,
+    width: usize,
+    /// The variables of each atom.
+    supports: Vec<OrderedSet<Var>>,
+    /// The runs of each length below k. One longer run would hide a dead end.
+    bases: Vec<Unrolling>,
+    step: Unrolling,
+    /// By the cube that each one denies.
+    conjectures: OrderedMap<Vec<Literal>, Conjecture>,
+    by_lit: Map<Lit, usize>,
+    roots: Vec<usize>,
+    pub queries: usize,
+}
+
+impl Round {
+    pub fn new(setting: &Setting, samples: Samples, k: usize, width: usize) -> Round {
+        let unroll = |mut run: Unrolling, steps: usize| {
+            run.solver.assert(setting.premise, 0);
+            (0..steps).for_each(|_| run.extend());
+            run
+        };
+        let bases = (0..k).map(|steps| unroll(Unrolling::from_initial(&setting.machine), steps)).collect();
+        let step = unroll(Unrolling::from_anywhere(&setting.machine), k);
+        let supports = samples.table.atoms.iter().map(|atom| atom.current_vars()).collect();
+        let (conjectures, by_lit) = Default::default();
+        Round { samples, k, width, supports, bases, step, conjectures, by_lit, roots: Vec::new(), queries: 0 }
+    }
+
+    pub fn rely_on(&mut self, invariants: &[Term]) {
+        (0..=self.k).for_each(|frame| self.step.solver.assert_all(invariants, frame));
+    }
+
+    pub fn aim_at(&mut self, cubes: Vec<Vec<Literal>>) {
+        self.roots = cubes.into_iter().map(|cube| self.conjecture(cube)).collect();
+    }
+
+    fn conjecture(&mut self, mut cube: Vec<Literal>) -> usize {
+        cube.sort_unstable();
+        let formula = self.samples.table.clause(&cube);
+        let solver = &mut self.step.solver;
+        let frames: Vec<Lit> = (0..self.k).map(|frame| solver.lit(formula, frame)).collect();
+        let before = solver.all(frames);
+        let entry = self.conjectures.entry(cube);
+        let at = entry.index();
+        entry.or_insert(Conjecture { formula, before, status: Status::New });
+        at
+    }
+
+    /// The roots that stand and all that they rely on, nearest first.
+    fn needed(&self, roots: &[usize]) -> OrderedSet<usize> {
+        let stands = |at: &usize| !matches!(self.conjectures[*at].status, Status::Refuted);
+        let mut needed: OrderedSet<usize> = roots.iter().copied().filter(stands).collect();
+        let mut position = 0;
+        while let Some(at) = needed.get_index(position) {
+            if let Status::Supported(support) = &self.conjectures[*at].status {
+                needed.extend(support);
+            }
+            position += 1;
+        }
+        needed
+    }
+
+    /// Does one piece of work. False if the roots that stand are proved.
+    pub fn advance(&mut self, simulator: &mut Simulator, deadline: Deadline) -> Result<bool, Stop> {
+        let needed = self.needed(&self.roots);
+        let status = |at: &usize| &self.conjectures[*at].status;
+        let new: Vec<usize> = needed.iter().copied().filter(|at| matches!(status(at), Status::New)).collect();
+        // With no candidates to add, it is quicker to ask about many conjectures at once.
+        let batch = if self.width == 0 { BATCH } else { 1 };
+        let open: Vec<usize> =
+            needed.iter().copied().filter(|at| matches!(status(at), Status::Open)).take(batch).collect();
+        if new.is_empty() && open.is_empty() {
+            return Ok(false);
+        }
+        let known_rows = self.samples.table.row_count();
+        let outcome = if new.is_empty() {
+            self.check_step(&open, simulator, deadline)
+        } else {
+            self.check_base(&new, simulator, deadline)
+        };
+        self.refute_by_rows_from(known_rows);
+        self.queries += 1;
+        outcome.map(|()| true)
+    }
+
+    fn check_base(&mut self, new: &[usize], simulator: &mut Simulator, deadline: Deadline) -> Result<(), Stop> {
+        let claim = Term::all(new.iter().map(|at| self.conjectures[*at].formula));
+        for run in &mut self.bases {
+            let holds = run.solver.lit(claim, run.steps());
+            if run.solver.check(&[!holds], deadline)? {
+                let last = read_run(run, simulator, true)?.pop();
+                return last.map_or(Ok(()), |last| self.admit(last, simulator, deadline));
+            }
+        }
+        new.iter().for_each(|at| self.conjectures[*at].status = Status::Open);
+        Ok(())
+    }
+
+    fn check_step(&mut self, open: &[usize], simulator: &mut Simulator, deadline: Deadline) -> Result<(), Stop> {
+        let formula = Term::all(open.iter().map(|at| self.conjectures[*at].formula));
+        let mut assumed = vec![!self.step.solver.lit(formula, self.k), self.conjectures[open[0]].before];
+        self.by_lit.clear();
+        for (other, conjecture) in self.conjectures.values().enumerate() {
+            if !matches!(conjecture.status, Status::Refuted) && self.by_lit.insert(conjecture.before, other).is_none() {
+                assumed.push(conjecture.before);
+            }
+        }
+        if !self.step.solver.check(&assumed, deadline)? {
+            let support: Vec<usize> =
+                self.step.solver.core().filter_map(|lit| self.by_lit.get(&lit).copied()).collect();
+            open.iter().for_each(|at| self.conjectures[*at].status = Status::Supported(support.clone()));
+            return Ok(());
+        }
+        let run = read_run(&mut self.step, simulator, false)?;
+        let Some((last, earlier)) = run.split_last() else { return Ok(()) };
+        if self.width == 0 {
+            return self.admit(last.clone(), simulator, deadline);
+        }
+        let causes = simulator.causes(formula);
+        let rows: Vec<Bits> = earlier.iter().rev().map(|state| self.samples.table.row(simulator.load(state))).collect();
+        match self.exclude(&rows, &causes) {
+            Some(cube) => {
+                let known = self.conjectures.len();
+                if self.conjecture(cube) < known { Err(disagreement()) } else { Ok(()) }
+            }
+            None => self.admit(last.clone(), simulator, deadline),
+        }
+    }
+
+    /// A candidate that excludes one of the states. Those that speak of the `causes` of the trouble are the likeliest
+    /// to exclude its relatives too.
+    fn exclude(&self, rows: &[Bits], causes: &Set<Var>) -> Option<Vec<Literal>> {
+        let among = |test: &dyn Fn(&OrderedSet<Var>) -> bool| self.supports.iter().map(test).collect::<Bits>();
+        let relevant = among(&|vars| vars.iter().all(|var| causes.contains(var)));
+        let everything = among(&|_| true);
+        let attempts = [(&everything, 1), (&relevant, self.width), (&everything, self.width)];
+        attempts
+            .into_iter()
+            .find_map(|(allowed, width)| rows.iter().find_map(|row| self.samples.table.separate(row, allowed, width)))
+    }
+
+    fn admit(&mut self, state: Rc<Sample>, simulator: &mut Simulator, deadline: Deadline) -> Result<(), Stop> {
+        if !self.samples.add(&state, simulator) && self.samples.violation.is_none() {
+            return Err(disagreement());
+        }
+        self.samples.run_from(state, self.samples.steps + FOLLOW_UP_STEPS, simulator, deadline)
+    }
+
+    fn refute_by_rows_from(&mut self, first: usize) {
+        let mut refuted = Set::default();
+        for (at, (cube, conjecture)) in self.conjectures.iter_mut().enumerate() {
+            if self.samples.table.rows_from(first).any(|row| row.satisfies(cube)) {
+                conjecture.status = Status::Refuted;
+                refuted.insert(at);
+            }
+        }
+        for conjecture in self.conjectures.values_mut().filter(|_| !refuted.is_empty()) {
+            if matches!(&conjecture.status, Status::Supported(support) if support.iter().any(|at| refuted.contains(at)))
+            {
+                conjecture.status = Status::Open;
+            }
+        }
+    }
+
+    /// The roots that stand, and what they rely on.
+    pub fn proof(&self) -> Vec<Term> {
+        self.needed(&self.roots).into_iter().map(|at| self.conjectures[at].formula).collect()
+    }
+
+    /// The conjectures that rely only on one another, and so are invariants, however far the round has come.
+    pub fn proved(&self) -> Vec<Term> {
+        let mut closed = vec![true; self.conjectures.len()];
+        let is_closed = |at: usize, closed: &[bool]| match &self.conjectures[at].status {
+            Status::Supported(support) => support.iter().all(|other| closed[*other]),
+            _ => false,
+        };
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for at in (0..closed.len()).rev() {
+                if closed[at] && !is_closed(at, &closed) {
+                    (closed[at], changed) = (false, true);
+                }
+            }
+        }
+        self.conjectures.values().zip(closed).filter(|(_, closed)| *closed).map(|(own, _)| own.formula).collect()
+    }
+}
+
+fn read_run(run: &mut Unrolling, simulator: &mut Simulator, initial: bool) -> Result<Vec<Rc<Sample>>, Stop> {
+    let mut states = vec![Rc::new(simulator.read_first(&mut run.solver, initial)?)];
+    for frame in 0..run.steps() {
+        states.push(Rc::new(simulator.read_next(&mut run.solver, &states[frame], frame)?));
+    }
+    Ok(states)
+}
+
+/// With quantifiers, a solver's model need not be a real one.
+fn disagreement() -> Stop {
+    Stop::GaveUp("the solver's models cannot be evaluated, so no lemmas can be learnt from them".into())
+}

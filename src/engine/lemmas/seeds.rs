@@ -1,0 +1,66 @@
+//! The simplest candidates, which are worth proving whether or not the property needs them: atoms that never change,
+//! atoms that always agree, and implications from a location. Chains stand for all that they imply.
+
+use super::table::{Bits, Literal, Table};
+use crate::ir::{Op, OrderedMap, Set, Term};
+
+/// Cubes that no sample satisfies, at most `limit` of them. The first `locations` atoms are locations.
+pub(super) fn seeds(table: &Table, locations: usize, limit: usize) -> Vec<Vec<Literal>> {
+    let Some(first_row) = table.rows_from(0).next() else { return Vec::new() };
+    let mut cubes = Vec::new();
+    let mut classes = OrderedMap::<Bits, Literal>::default();
+    for atom in 0..table.atoms.len() {
+        let literal = (atom, !first_row.get(atom));
+        if table.is_unseen(&[literal]) {
+            cubes.push(vec![literal]);
+            continue;
+        }
+        let leader = *classes.entry(table.rows_with(&[literal])).or_insert(literal);
+        if leader != literal {
+            cubes.extend([vec![leader, negated(literal)], vec![negated(leader), literal]]);
+        }
+    }
+    cubes.sort_by_key(Vec::len);
+    let literals: Vec<Literal> = classes.values().flat_map(|literal| [*literal, negated(*literal)]).collect();
+    let mut pairs = Set::default();
+    for premise in literals.iter().filter(|(atom, _)| *atom < locations) {
+        if cubes.len() >= limit {
+            break;
+        }
+        for excluded in widest_excluded(table, *premise, &literals) {
+            let (left, right) = (table.atoms[premise.0], table.atoms[excluded.0]);
+            if !same_subject(left, right) && pairs.insert((*premise.min(&excluded), *premise.max(&excluded))) {
+                cubes.push(vec![*premise, excluded]);
+            }
+        }
+    }
+    cubes.truncate(limit);
+    cubes
+}
+
+fn negated((atom, truth): Literal) -> Literal {
+    (atom, !truth)
+}
+
+/// The literals never seen with `premise`, but for those that imply another of them.
+fn widest_excluded(table: &Table, premise: Literal, literals: &[Literal]) -> Vec<Literal> {
+    let mut widest: Vec<Literal> = Vec::new();
+    let implies = |narrow: Literal, wide: Literal| table.is_unseen(&[narrow, negated(wide)]);
+    for literal in literals.iter().filter(|literal| literal.0 != premise.0 && table.is_unseen(&[premise, **literal])) {
+        if !widest.iter().any(|wide| implies(*literal, *wide)) {
+            widest.retain(|narrow| !implies(*narrow, *literal));
+            widest.push(*literal);
+        }
+    }
+    widest
+}
+
+/// Two tests of one variable exclude each other by logic alone.
+fn same_subject(left: Term, right: Term) -> bool {
+    let subject = |test: Term| match (test.op(), test.args()) {
+        (Op::Compare(..), &[subject]) => subject,
+        (Op::Eq, &[subject, value]) if value.as_value().is_some() => subject,
+        _ => test,
+    };
+    subject(left) == subject(right)
+}

@@ -1,0 +1,308 @@
+//! Random runs of a whole machine: by local search where that works, and by the solver where it does not.
+
+use std::rc::Rc;
+
+use super::repair::{Dice, Repair};
+use super::valuation::Valuation;
+use crate::engine::Unrolling;
+use crate::engine::cone::is_choice;
+use crate::ir::{Map, Number, Op, Rewriter, Role, Set, Sort, State, Term, Trace, Value, Var};
+use crate::solver::{Deadline, Lit, Solver, Stop};
+use crate::transform::Machine;
+
+/// How many terms local search may look at for one step.
+const EFFORT: usize = 3000;
+/// A shorter stretch of counting is walked rather than jumped.
+const SHORTEST_JUMP: i32 = 12;
+
+/// A state, with the choices of the step that led to it.
+pub(super) struct Sample {
+    /// In the order of `Simulator::vars`.
+    pub values: Box<[Value]>,
+    pub origin: Origin,
+    pub depth: usize,
+}
+
+pub(super) enum Origin {
+    Initial,
+    After(Rc<Sample>),
+    /// No run to it is on record.
+    Unknown,
+}
+
+/// The initialisation or the step.
+struct Stage {
+    valuation: Valuation,
+    /// Each variable whose new value is to be picked, with the leaf that holds it.
+    free: Vec<(Var, Term)>,
+    constraints: Vec<Term>,
+    /// The leaf that holds the new value of each variable.
+    results: Vec<Term>,
+    /// The same constraints, made when local search first fails.
+    exact: Option<Unrolling>,
+}
+
+pub(super) struct Simulator {
+    machine: Rc<Machine>,
+    pub vars: Vec<Var>,
+    pub dice: Dice,
+    init: Stage,
+    step: Stage,
+    /// The leaves that `load` fixes, by their position in `vars`.
+    loaded: Vec<(usize, Term)>,
+    /// Every comparison in a step, if all of them are linear.
+    comparisons: Option<Vec<(Term, &'static Number)>>,
+}
+
+impl Simulator {
+    /// Runs start only where `premise` holds. No jump passes a change in `watched`.
+    pub fn new(machine: &Rc<Machine>, premise: Term, watched: Term, dice: Dice) -> Simulator {
+        let vars: Vec<Var> = machine.variables().collect();
+        let after = |var: Var| if is_choice(machine, var) { Term::var(var) } else { Term::next(var) };
+        let starting = machine.init.iter().chain(&machine.invariant).copied().chain(premise.conjuncts()).collect();
+        let mut priming = Rewriter::priming();
+        let stepping = machine.step.iter().copied().chain(machine.invariant.iter().map(|term| priming.rewrite(*term)));
+        let stepping: Vec<Term> = stepping.filter(|term| term.has_current() || term.has_next()).collect();
+        let comparisons = comparisons(stepping.iter().chain(machine.next_values.values()).copied().chain([watched]));
+        let init = Stage::new(&vars, &machine.initial_values, Term::var, starting);
+        let mut step = Stage::new(&vars, &machine.next_values, after, stepping);
+        step.free.retain(|(var, _)| !var.is_rigid());
+        let loaded = vars.iter().enumerate().filter(|(_, var)| !is_choice(machine, **var));
+        let loaded = loaded.map(|(at, var)| (at, Term::var(*var))).collect();
+        Simulator { machine: machine.clone(), vars, dice, init, step, loaded, comparisons }
+    }
+
+    /// The valuation on which state formulas read `sample`.
+    pub fn load(&mut self, sample: &Sample) -> &mut Valuation {
+        for (at, leaf) in &self.loaded {
+            self.step.valuation.fix(*leaf, sample.values[*at].clone());
+        }
+        &mut self.step.valuation
+    }
+
+    pub fn start(&mut self, deadline: Deadline) -> Result<Option<Sample>, Stop> {
+        let Simulator { init, dice, machine, .. } = self;
+        init.free.iter().for_each(|(var, leaf)| init.valuation.choose(*leaf, dice.value(*var)));
+        let exact = |constraints: &[Term]| {
+            let mut run = Unrolling::from_initial(machine);
+            run.solver.assert_all(constraints, 0);
+            run
+        };
+        let found = Repair::solve(&mut init.valuation, dice, &init.constraints, EFFORT)
+            || init.solve_exactly(exact, &[], dice, deadline)?;
+        Ok(found.then(|| init.sample(None)))
+    }
+
+    /// A random successor. Each input changes with the probability `unrest`. A dead end is only probably one
+    /// unless the search is `thorough`.
+    pub fn advance(
+        &mut self,
+        from: &Rc<Sample>,
+        unrest: f32,
+        thorough: bool,
+        deadline: Deadline,
+    ) -> Result<Option<Sample>, Stop> {
+        self.load(from);
+        let Simulator { step, dice, machine, loaded, .. } = self;
+        let mut chosen = Vec::new();
+        for (var, leaf) in &step.free {
+            let role = machine.system.variables[var].role;
+            let changes = role == Role::Choice || dice.rng.f32() < unrest;
+            let value = match role {
+                Role::Choice | Role::Input if changes => dice.value(*var),
+                _ => step.valuation.value(Term::var(*var)).clone(),
+            };
+            chosen.extend((role == Role::State && changes).then_some((*var, *leaf)));
+            step.valuation.choose(*leaf, value);
+        }
+        if !Repair::solve(&mut step.valuation, dice, &step.constraints, EFFORT) {
+            let exact = |_: &[Term]| {
+                let mut run = Unrolling::from_anywhere(machine);
+                run.extend();
+                run
+            };
+            let scalars = loaded.iter().filter(|(at, _)| !matches!(from.values[*at], Value::Array(_)));
+            let state: Vec<_> = scalars.map(|(at, leaf)| (*leaf, from.values[*at].clone())).collect();
+            if !thorough || !step.solve_exactly(exact, &state, dice, deadline)? {
+                return Ok(None);
+            }
+        }
+        chosen.into_iter().for_each(|(var, leaf)| step.vary(leaf, dice.value(var)));
+        Ok(Some(step.sample(Some(from))))
+    }
+
+    /// The first state in the solver's model of an unrolling.
+    pub fn read_first(&mut self, solver: &mut Solver, initial: bool) -> Result<Sample, Stop> {
+        if initial {
+            self.init.read(solver, 0)?;
+            return Ok(self.init.sample(None));
+        }
+        let values = self.vars.iter().map(|var| solver.value(*var, 0)).collect::<Result<_, _>>()?;
+        Ok(Sample { values, origin: Origin::Unknown, depth: 0 })
+    }
+
+    /// The state behind `from`, which stands at `frame` of the solver's model.
+    pub fn read_next(&mut self, solver: &mut Solver, from: &Rc<Sample>, frame: usize) -> Result<Sample, Stop> {
+        self.load(from);
+        self.step.read(solver, frame)?;
+        Ok(self.step.sample(Some(from)))
+    }
+
+    /// After `read_next`: the variables of the earlier state that allow the step, and give `effect` its value.
+    pub fn causes(&mut self, effect: Term) -> Set<Var> {
+        let roots = self.step.constraints.iter().copied().chain([effect.primed()]);
+        self.step.valuation.reasons(roots).into_iter().filter_map(Term::as_var).collect()
+    }
+
+    /// After `advance` from `before` to `after`: if that step only counts, the state shortly before it stops doing so.
+    pub fn jump(&mut self, before: &Sample, after: &Sample) -> Option<Sample> {
+        let mut strides = Vec::new();
+        for (at, _) in self.loaded.iter().filter(|(at, _)| self.machine.next_values.contains_key(&self.vars[*at])) {
+            match (&before.values[*at], &after.values[*at]) {
+                (old, new) if old == new => {}
+                (Value::Number(old), Value::Number(new)) => strides.push((*at, new - old)),
+                _ => return None,
+            }
+        }
+        let moved = |steps: &Number| {
+            let mut values = after.values.clone();
+            for (at, stride) in &strides {
+                values[*at] = (stride * steps + values[*at].as_number().unwrap_or(&Number::ZERO)).into();
+            }
+            Sample { values, origin: Origin::Unknown, depth: after.depth }
+        };
+        let comparisons = self.comparisons.clone().filter(|_| !strides.is_empty())?;
+        let mut readings = Vec::new();
+        for steps in [Number::ZERO, Number::ONE] {
+            let valuation = self.load(&moved(&steps));
+            readings.push(comparisons.iter().map(|(argument, _)| valuation.number(*argument)).collect::<Vec<_>>());
+            if !self.step.is_satisfied() || self.step.sample(None).values != moved(&(steps + Number::ONE)).values {
+                return None;
+            }
+        }
+        let crossings = comparisons.iter().zip(&readings[0]).zip(&readings[1]).filter(|((_, old), new)| old != new);
+        let crossings = crossings.map(|(((_, bound), old), new)| (*bound - old) / (new - old));
+        let steps = crossings.filter(|steps| !steps.is_negative()).min()?.floor() - Number::from(2);
+        (steps >= SHORTEST_JUMP.into()).then(|| moved(&steps))
+    }
+
+    /// The run that ends in `last`, if it is on record.
+    pub fn trace(&self, last: &Sample) -> Result<Option<Trace>, Stop> {
+        let mut run = vec![last];
+        loop {
+            match &run[run.len() - 1].origin {
+                Origin::Initial => break,
+                Origin::After(before) => run.push(before),
+                Origin::Unknown => return Ok(None),
+            }
+        }
+        let state = |sample: &&Sample| self.vars.iter().copied().zip(sample.values.iter().cloned()).collect();
+        let mut states: Vec<State> = run.iter().rev().map(state).collect();
+        let initial = self.machine.system.initial_choices();
+        for var in self.machine.system.with_role(Role::Choice).filter(|var| !initial.contains(var)) {
+            for at in 1..states.len() {
+                let choice = states[at][&var].clone();
+                states[at - 1].insert(var, choice);
+            }
+        }
+        self.machine.complete(&mut states, true)?;
+        Ok(Some(Trace { states, ..Trace::default() }))
+    }
+}
+
+impl Stage {
+    fn new(
+        vars: &[Var],
+        functions: &crate::ir::OrderedMap<Var, Term>,
+        leaf: impl Fn(Var) -> Term,
+        constraints: Vec<Term>,
+    ) -> Stage {
+        let free = vars.iter().filter(|var| !functions.contains_key(*var)).map(|var| (*var, leaf(*var))).collect();
+        let functions: Map<Term, Term> = functions.iter().map(|(var, value)| (leaf(*var), *value)).collect();
+        let results = vars.iter().map(|var| leaf(*var)).collect();
+        Stage { valuation: Valuation::new(functions), free, constraints, results, exact: None }
+    }
+
+    fn is_satisfied(&mut self) -> bool {
+        self.constraints.iter().all(|constraint| self.valuation.holds(*constraint))
+    }
+
+    /// Takes `value` if the constraints allow it.
+    fn vary(&mut self, leaf: Term, value: Value) {
+        let old = self.valuation.value(leaf).clone();
+        if old != value {
+            self.valuation.choose(leaf, value);
+            if !self.is_satisfied() {
+                self.valuation.choose(leaf, old);
+            }
+        }
+    }
+
+    fn sample(&mut self, before: Option<&Rc<Sample>>) -> Sample {
+        let values = self.results.iter().map(|leaf| self.valuation.value(*leaf).clone()).collect();
+        let origin = before.map_or(Origin::Initial, |before| Origin::After(before.clone()));
+        Sample { values, origin, depth: before.map_or(0, |before| before.depth + 1) }
+    }
+
+    fn read(&mut self, solver: &mut Solver, frame: usize) -> Result<(), Stop> {
+        for (var, leaf) in &self.free {
+            self.valuation.choose(*leaf, solver.value(*var, frame + usize::from(leaf.has_next()))?);
+        }
+        Ok(())
+    }
+
+    /// Asks the solver, given the values in `state`, for values that are as random as it allows.
+    fn solve_exactly(
+        &mut self,
+        create: impl FnOnce(&[Term]) -> Unrolling,
+        state: &[(Term, Value)],
+        dice: &mut Dice,
+        deadline: Deadline,
+    ) -> Result<bool, Stop> {
+        let mut run = self.exact.take().unwrap_or_else(|| create(&self.constraints));
+        let solver = &mut run.solver;
+        let mut equation = |leaf: Term, value: Value| solver.lit(leaf.equals(Term::constant(value)), 0);
+        let given: Vec<Lit> = state.iter().map(|(leaf, value)| equation(*leaf, value.clone())).collect();
+        let scalars = self.free.iter().filter(|(var, _)| var.sort().is_numeric() || var.value_count().is_some());
+        let mut wishes: Vec<Lit> = scalars.map(|(var, leaf)| equation(*leaf, dice.value(*var))).collect();
+        dice.rng.shuffle(&mut wishes);
+        solver.push();
+        given.into_iter().for_each(|lit| solver.assert_lit(lit));
+        let found = grant_wishes(solver, wishes, deadline).and_then(|found| {
+            if found {
+                self.read(solver, 0)?;
+            }
+            Ok(found)
+        });
+        solver.pop();
+        self.exact = Some(run);
+        Ok(found? && self.is_satisfied())
+    }
+}
+
+/// Whether the assertions have a model. If so, the solver holds one in which some of `wishes` hold.
+fn grant_wishes(solver: &mut Solver, mut wishes: Vec<Lit>, deadline: Deadline) -> Result<bool, Stop> {
+    if !solver.check(&[], deadline)? {
+        return Ok(false);
+    }
+    while !solver.check(&wishes, deadline)? && !wishes.is_empty() {
+        let core: Set<Lit> = solver.core().collect();
+        let culprit = wishes.iter().rposition(|wish| core.contains(wish)).unwrap_or(0);
+        wishes.remove(culprit);
+        wishes.truncate(wishes.len() * 3 / 4);
+    }
+    Ok(true)
+}
+
+fn comparisons(roots: impl Iterator<Item = Term>) -> Option<Vec<(Term, &'static Number)>> {
+    let (mut found, mut linear) = (Vec::new(), true);
+    Term::walk(roots, |term| {
+        match term.op() {
+            Op::Compare(_, bound) => found.push((term.args()[0], bound)),
+            Op::Const(_) | Op::Var(_) | Op::Next(_) | Op::Ite | Op::Sum { .. } => {}
+            _ => linear &= term.sort() == Sort::Bool,
+        }
+        true
+    });
+    linear.then_some(found)
+}

@@ -1,0 +1,211 @@
+//! The truth of each atom in each sampled state, as bits, and the search for short cubes that no sample satisfies.
+//!
+//! The negations of those cubes are the candidate lemmas. There are far too many to list, so they are found on
+//! demand: a cube that holds in one given state and in no sample must differ from every sample, a hitting set.
+
+use super::valuation::Valuation;
+use crate::ir::{OrderedSet, Term};
+
+/// How many partial cubes one search may try.
+const MOST_TRIES: usize = 4000;
+
+/// An atom's position, and its truth.
+pub(super) type Literal = (usize, bool);
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Bits(Vec<u64>);
+
+impl Bits {
+    pub fn get(&self, at: usize) -> bool {
+        self.0[at / 64] >> (at % 64) & 1 == 1
+    }
+
+    /// Sets the bit behind the last one.
+    fn append(&mut self, at: usize, bit: bool) {
+        if at.is_multiple_of(64) {
+            self.0.push(0);
+        }
+        self.0[at / 64] |= u64::from(bit) << (at % 64);
+    }
+
+    fn count(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    pub fn ones(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().enumerate().flat_map(|(at, word)| {
+            let rests = std::iter::successors(Some(*word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|rest| *rest != 0).map(move |rest| at * 64 + rest.trailing_zeros() as usize)
+        })
+    }
+
+    /// Keeps the positions at which `other` is `truth`.
+    fn keep(&mut self, other: &Bits, truth: bool) {
+        let flip = if truth { 0 } else { u64::MAX };
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= other ^ flip);
+    }
+
+    pub fn satisfies(&self, cube: &[Literal]) -> bool {
+        cube.iter().all(|(atom, truth)| self.get(*atom) == *truth)
+    }
+}
+
+impl FromIterator<bool> for Bits {
+    fn from_iter<I: IntoIterator<Item = bool>>(truths: I) -> Bits {
+        let mut bits = Bits::default();
+        truths.into_iter().enumerate().for_each(|(at, truth)| bits.append(at, truth));
+        bits
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Table {
+    /// Those that make better lemmas come first.
+    pub atoms: OrderedSet<Term>,
+    rows: OrderedSet<Bits>,
+    columns: Vec<Bits>,
+    every_row: Bits,
+}
+
+impl Table {
+    pub fn new(atoms: OrderedSet<Term>) -> Table {
+        let columns = vec![Bits::default(); atoms.len()];
+        Table { atoms, rows: OrderedSet::default(), columns, every_row: Bits::default() }
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn row(&self, valuation: &mut Valuation) -> Bits {
+        self.atoms.iter().map(|atom| valuation.holds(*atom)).collect()
+    }
+
+    /// The row's position, and whether it is new.
+    pub fn insert(&mut self, row: Bits) -> (usize, bool) {
+        let (at, new) = self.rows.insert_full(row);
+        if new {
+            let row = &self.rows[at];
+            self.columns.iter_mut().enumerate().for_each(|(atom, column)| column.append(at, row.get(atom)));
+            self.every_row.append(at, true);
+        }
+        (at, new)
+    }
+
+    pub fn rows_from(&self, first: usize) -> impl Iterator<Item = &Bits> {
+        self.rows[first..].iter()
+    }
+
+    pub fn rows_with(&self, cube: &[Literal]) -> Bits {
+        let mut rows = self.every_row.clone();
+        cube.iter().for_each(|(atom, truth)| rows.keep(&self.columns[*atom], *truth));
+        rows
+    }
+
+    pub fn is_unseen(&self, cube: &[Literal]) -> bool {
+        let word = |at: usize, (atom, truth): &Literal| self.columns[*atom].0[at] ^ if *truth { 0 } else { u64::MAX };
+        let mut words = self.every_row.0.iter().enumerate();
+        words.all(|(at, rows)| cube.iter().fold(*rows, |rows, literal| rows & word(at, literal)) == 0)
+    }
+
+    /// The formula that says that the cube does not hold.
+    pub fn clause(&self, cube: &[Literal]) -> Term {
+        Term::any(cube.iter().map(|(atom, truth)| self.atoms[*atom].negated_if(*truth)))
+    }
+
+    /// A cube of at most `width` of the `allowed` atoms, as short as could be found, that only `state` satisfies.
+    pub fn separate(&self, state: &Bits, allowed: &Bits, width: usize) -> Option<Vec<Literal>> {
+        let mut search = Search { table: self, state, allowed, differences: Vec::new(), cube: Vec::new(), tries: 0 };
+        for room in 1..=width {
+            if search.extend(room, allowed.clone()) {
+                return Some(search.cube);
+            }
+            if search.tries > MOST_TRIES {
+                return search.greedy().filter(|cube| cube.len() <= width);
+            }
+        }
+        None
+    }
+}
+
+struct Search<'a> {
+    table: &'a Table,
+    state: &'a Bits,
+    allowed: &'a Bits,
+    /// For some samples near the state, the allowed atoms on which they differ from it. Nearest first.
+    differences: Vec<Bits>,
+    cube: Vec<Literal>,
+    tries: usize,
+}
+
+impl Search<'_> {
+    /// Adds at most `room` of the `open` atoms to the cube, so that no sample satisfies it.
+    fn extend(&mut self, room: usize, mut open: Bits) -> bool {
+        self.tries += 1;
+        loop {
+            let mut unmet = self.differences.iter().filter(|atoms| !self.cube.iter().any(|(atom, _)| atoms.get(*atom)));
+            let Some(nearest) = unmet.next() else {
+                if self.notice_sample() {
+                    continue;
+                }
+                return true;
+            };
+            let mut options = open.clone();
+            options.keep(nearest, true);
+            if room == 1 {
+                unmet.for_each(|atoms| options.keep(atoms, true));
+            }
+            let Some(atom) = options.ones().next().filter(|_| room > 0 && self.tries <= MOST_TRIES) else {
+                return false;
+            };
+            open.0[atom / 64] &= !(1 << (atom % 64));
+            self.cube.push((atom, self.state.get(atom)));
+            if self.extend(room - 1, open.clone()) {
+                return true;
+            }
+            self.cube.pop();
+        }
+    }
+
+    /// Takes note of a sample that satisfies the cube, if there is one.
+    fn notice_sample(&mut self) -> bool {
+        let rows = self.table.rows_with(&self.cube);
+        let words = |row: usize| {
+            let words = self.table.rows[row].0.iter().zip(&self.state.0).zip(&self.allowed.0);
+            words.map(|((sample, state), allowed)| (sample ^ state) & allowed)
+        };
+        let some_rows = rows.ones().step_by(1 + rows.count() as usize / 256);
+        let Some(nearest) = some_rows.min_by_key(|row| words(*row).map(u64::count_ones).sum::<u32>()) else {
+            return false;
+        };
+        let difference = Bits(words(nearest).collect());
+        let size = difference.count();
+        let at = self.differences.partition_point(|other| other.count() <= size);
+        self.differences.insert(at, difference);
+        true
+    }
+
+    /// Takes the literal that leaves the fewest samples until none is left, and then drops what is not needed.
+    fn greedy(&self) -> Option<Vec<Literal>> {
+        let mut cube = Vec::new();
+        let mut rows = self.table.every_row.clone();
+        while rows.count() > 0 {
+            let left = |atom: usize| {
+                let mut left = rows.clone();
+                left.keep(&self.table.columns[atom], self.state.get(atom));
+                (left.count(), atom, left)
+            };
+            let (_, atom, left) =
+                self.allowed.ones().map(left).min_by_key(|best| best.0).filter(|best| best.2 != rows)?;
+            cube.push((atom, self.state.get(atom)));
+            rows = left;
+        }
+        for at in (0..cube.len()).rev() {
+            let literal = cube.remove(at);
+            if !self.table.is_unseen(&cube) {
+                cube.insert(at, literal);
+            }
+        }
+        Some(cube)
+    }
+}
