@@ -4,6 +4,7 @@ pub mod bdd;
 mod bmc;
 mod cone;
 mod enabled;
+mod ic3;
 mod induction;
 mod lasso;
 mod lemmas;
@@ -17,6 +18,7 @@ use std::rc::Rc;
 
 pub use bmc::Bmc;
 pub use enabled::has_successor;
+pub use ic3::Ic3;
 pub use induction::Induction;
 pub use lasso::LassoSearch;
 pub use lemmas::Lemmas;

@@ -1,6 +1,6 @@
 //! The engines of the portfolio, in the order in which they are first tried.
 
-use crate::engine::{Bmc, Engine, Goal, Induction, Lemmas, Zones};
+use crate::engine::{Bmc, Engine, Goal, Ic3, Induction, Lemmas, Zones};
 
 pub struct Member {
     pub name: &'static str,
@@ -15,6 +15,7 @@ pub struct Member {
 pub const ROSTER: &[Member] = &[
     Member { name: "induction", warm_up: 10, weight: 1, start: |goal| Some(Box::new(Induction::new(goal, false))) },
     Member { name: "lemmas", warm_up: 30, weight: 2, start: |goal| Some(Box::new(Lemmas::new(goal))) },
+    Member { name: "ic3", warm_up: 40, weight: 4, start: |goal| Some(Box::new(Ic3::new(goal))) },
     Member { name: "zones", warm_up: 0, weight: 2, start: |goal| Zones::new(goal).map(|zones| Box::new(zones) as _) },
     Member { name: "bmc", warm_up: 0, weight: 1, start: |goal| Some(Box::new(Bmc::new(goal))) },
 ];

@@ -1,0 +1,146 @@
+//! IC3 on small systems built by hand and at random. The proof checker and the replay judge each claim.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use super::Ic3;
+use super::symmetry::guess_symmetries;
+use crate::engine::{Bmc, Budget, Claim, Engine, Goal};
+use crate::evidence::{Obligation, check_proof, check_run};
+use crate::ir::{Action, Command, Evaluator, Interval, Role, Sort, System, Term, Var};
+use crate::solver::{Deadline, Stop};
+use crate::transform::Machine;
+
+fn number(value: i64) -> Term {
+    Term::number(value)
+}
+
+fn command(guard: Term, updates: impl IntoIterator<Item = (Var, Term)>) -> Action {
+    let updates = updates.into_iter().map(|(var, value)| (var, Some(value)));
+    Action::Command(Command { guard, ..Command::assigning(updates, Term::bool(true)) })
+}
+
+/// The state variables start at zero, and one command fires in each step.
+fn system(state: &[Var], inputs: &[Var], commands: Vec<Action>) -> System {
+    let init = command(Term::bool(true), state.iter().map(|var| (*var, number(0))));
+    let mut system = System { init, step: Action::one_of(commands), ..System::default() };
+    state.iter().for_each(|var| system.declare(*var, Role::State, None));
+    inputs.iter().for_each(|var| system.declare(*var, Role::Input, None));
+    system.finish()
+}
+
+/// The number of lemmas in the checked proof, or `None` for a checked counterexample.
+fn judge(goal: &Goal, claim: Claim) -> Option<usize> {
+    let (system, invariant) = (&*goal.machine.system, goal.invariant);
+    match claim {
+        Claim::Holds(proof) => Some(
+            check_proof(Obligation { system, invariant, known: &[] }, proof, Deadline::NEVER).unwrap().lemmas.len(),
+        ),
+        Claim::Fails { trace, shortest } => {
+            assert_eq!(Evaluator::new(trace.states.last().unwrap(), None).holds(invariant), Ok(false));
+            if shortest && trace.steps() > 0 {
+                assert!(Bmc::new(goal).search(trace.steps() - 1, &Budget::default()).unwrap().is_none());
+            }
+            check_run(system, trace).unwrap();
+            None
+        }
+        other => panic!("{other:?}"),
+    }
+}
+
+fn decide(system: System, invariant: Term) -> Option<usize> {
+    let goal = Goal::new(Rc::new(Machine::new(Rc::new(system))), invariant, &[]);
+    judge(&goal, Ic3::new(&goal).run(&Budget::default()).unwrap())
+}
+
+/// Has dead ends, and inputs that are free, constrained, and read in the next state.
+fn random_problem(seed: u64) -> (System, Term) {
+    let mut rng = Rng::with_seed(seed);
+    let [state, inputs] = [["x", "y", "z"], ["a", "b", "c"]]
+        .map(|names| names.map(|name| Var::integer(name, Interval::new(0, if seed % 2 == 0 { 3 } else { 12 }))));
+    let mut operands: Vec<Term> = state.iter().chain(&state).chain(&inputs).map(|var| Term::var(*var)).collect();
+    let atom = |rng: &mut Rng, operands: &[Term]| {
+        let mut pick = || operands[rng.usize(..operands.len())];
+        let (left, right) = (pick(), pick());
+        let right = if rng.bool() { right + number(rng.i64(-1..2)) } else { number(rng.i64(0..4)) };
+        if rng.bool() { left.at_most(right) } else { left.equals(right) }.negated_if(rng.bool())
+    };
+    let invariant = atom(&mut rng, &operands) | atom(&mut rng, &operands) | Term::var(state[0]).at_most(number(1));
+    let constraint = atom(&mut rng, &operands) | atom(&mut rng, &operands);
+    operands.push(Term::next(inputs[0]));
+    let commands = (0..4).map(|_| {
+        let guard = atom(&mut rng, &operands);
+        let written: Vec<Var> = state.into_iter().filter(|_| rng.bool()).collect();
+        command(
+            guard,
+            written.into_iter().map(|var| {
+                (
+                    var,
+                    if rng.u8(..4) == 0 {
+                        operands[rng.usize(..operands.len())]
+                    } else {
+                        Term::var(var) + number(rng.i64(-1..3))
+                    },
+                )
+            }),
+        )
+    });
+    (System { constraints: vec![constraint], ..system(&state, &inputs, commands.collect()) }, invariant)
+}
+
+#[test]
+fn claims_about_random_systems_pass_their_checks() {
+    let proved = (0..300).map(random_problem).filter_map(|(system, invariant)| decide(system, invariant)).count();
+    assert!((50..250).contains(&proved), "{proved}");
+}
+
+#[test]
+fn a_violation_in_a_dead_end_is_found() {
+    for last in 0..4 {
+        let x = Var::new("x", Sort::Int);
+        let count = command(Term::var(x).less_than(number(last)), [(x, Term::var(x) + number(1))]);
+        assert_eq!(decide(system(&[x], &[], vec![count]), Term::var(x).less_than(number(last))), None);
+    }
+}
+
+/// Two timers run in step, and the second must not be behind when the first expires.
+fn timers(delay: i64) -> (System, Term) {
+    let [first, second] = ["first", "second"].map(|name| Var::integer(name, Interval::new(0, delay)));
+    let late = Var::integer("late", Interval::new(0, 1));
+    let [running, behind] = [first, second].map(|timer| Term::var(timer).less_than(number(delay)));
+    let tick = command(running, [first, second].map(|timer| (timer, Term::var(timer) + number(1))));
+    let expire = command(!running, [(first, number(0)), (second, number(0)), (late, behind.ite(number(1), number(0)))]);
+    (system(&[first, second, late], &[], vec![tick, expire]), Term::var(late).equals(number(0)))
+}
+
+#[test]
+fn a_proof_about_timers_does_not_grow_with_the_delay() {
+    for delay in [100, 1_000_000_000] {
+        let (system, invariant) = timers(delay);
+        assert!(decide(system, invariant).is_some_and(|lemmas| lemmas <= 3));
+    }
+}
+
+#[test]
+fn a_search_goes_on_after_running_out_of_time() {
+    let (system, invariant) = timers(1000);
+    let goal = Goal::new(Rc::new(Machine::new(Rc::new(system))), invariant, &[]);
+    let mut engine = Ic3::new(&goal);
+    let mut run = |micros: u64| engine.run(&Budget::default().until(Deadline::after(Duration::from_micros(micros))));
+    assert_eq!(run(0).err(), Some(Stop::OutOfTime));
+    let claim = (1..).map(|slice| run(slice * 50)).find(|claim| claim.as_ref().err() != Some(&Stop::OutOfTime));
+    assert!(judge(&goal, claim.unwrap().unwrap()).is_some());
+}
+
+#[test]
+fn elements_that_are_used_together_are_permuted_together() {
+    let [pc, slot] = ["pc", "slot"].map(|array| [1, 2].map(|index| Var::new(format!("{array}[{index}]"), Sort::Int)));
+    let commands = [(0, 1), (1, 0)].map(|(own, other)| command(Term::bool(true), [(pc[own], Term::var(slot[other]))]));
+    let found = guess_symmetries(&system(&[pc, slot].concat(), &[], commands.into()));
+    let [permutation] = &found[..] else { panic!("{found:?}") };
+    for [one, other] in [pc, slot].map(|array| array.map(Term::var)) {
+        assert!(permutation.contains(&(one, other)) && permutation.contains(&(other, one)));
+    }
+}
