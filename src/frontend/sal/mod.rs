@@ -1,6 +1,7 @@
 //! The SAL front end: `syntax` parses, `check` yields the `tree`, and `lower` evaluates that to `ir`.
 
 pub mod check;
+mod cycles;
 mod lower;
 mod program;
 mod show;

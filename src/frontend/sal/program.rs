@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use super::check::{Checker, Setting, Space};
+use super::cycles;
 use super::lower::{Cache, Lowerer};
 use super::show::Printer;
 use super::syntax::{ast, parse_expression, parse_module};
@@ -32,6 +33,9 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
     let search_path = std::env::var_os("SALCONTEXTPATH").map(|list| std::env::split_paths(&list).collect());
     let mut checker = Checker::new(sources.clone(), search_path.unwrap_or_default(), settings);
     let roots = checker.check_files(files);
+    if checker.diagnostics.is_empty() {
+        checker.diagnostics = cycles::warnings(&checker.tables);
+    }
     let mut program = Sal { checker, roots, cache: Cache::default(), targets: Map::default() };
     diagnostics.extend(program.diagnostics(sources));
     if !diagnostics.iter().any(Diagnostic::is_error) {
