@@ -1,3 +1,6 @@
 //! The integration tests. They share one binary, because each further one costs a link against Yices.
 
+mod sal_errors;
+mod sal_lowering;
+mod sal_support;
 pub mod support;

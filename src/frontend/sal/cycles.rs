@@ -80,7 +80,8 @@ pub fn warnings(tables: &Tables) -> Vec<Diagnostic> {
     };
     let mut warnings = Vec::new();
     // A cycle in a part is a cycle in the whole, so only the outermost modules are searched.
-    let written_out = tables.assertions.iter().filter(|assertion| !matches!(assertion.module.kind, ModuleKind::Instance(..)));
+    let written_out =
+        tables.assertions.iter().filter(|assertion| !matches!(assertion.module.kind, ModuleKind::Instance(..)));
     written_out.for_each(|assertion| warnings.extend(collector.search(&assertion.module)));
     for (at, declaration) in tables.modules.iter().enumerate().rev() {
         if !collector.visited.contains(&ModuleId(at)) {
@@ -162,7 +163,9 @@ impl Collector<'_> {
     fn base(&mut self, base: &Base, places: &[Place], choice: usize) {
         self.definitions(&base.definitions, places, false, &[]);
         let stepping = [&self.moving[..], &[(PHASE, 1)]].concat();
-        for (rules, primed, choices) in [(&base.initialization, false, vec![(PHASE, 0)]), (&base.transition, true, stepping)] {
+        for (rules, primed, choices) in
+            [(&base.initialization, false, vec![(PHASE, 0)]), (&base.transition, true, stepping)]
+        {
             self.definitions(&rules.definitions, places, primed, &choices);
             for (option, command) in rules.commands.iter().enumerate() {
                 self.fix(&command.indices);
@@ -181,7 +184,8 @@ impl Collector<'_> {
                 Definition::Assign(Assignment { slot, path, chooses, value, span }) => {
                     let mut target = path.iter().fold(places[*slot].clone(), |place, step| place.then(self.step(step)));
                     let mut value = value;
-                    while let (ExprKind::Array(function) | ExprKind::Lambda(function), false) = (&*value.kind, chooses) {
+                    while let (ExprKind::Array(function) | ExprKind::Lambda(function), false) = (&*value.kind, chooses)
+                    {
                         self.keys.extend(function.parameters.iter().map(|id| (*id, Key::Each)));
                         (target, value) = (target.then(Key::Each), &function.body);
                     }
@@ -271,7 +275,12 @@ fn together(a: &Equation, b: &Equation) -> bool {
 }
 
 /// Extends `path` within `component` until it comes back to its start.
-fn close(graph: &DiGraph<&Equation, ()>, component: &[NodeIndex], path: &mut Vec<NodeIndex>, budget: &mut usize) -> bool {
+fn close(
+    graph: &DiGraph<&Equation, ()>,
+    component: &[NodeIndex],
+    path: &mut Vec<NodeIndex>,
+    budget: &mut usize,
+) -> bool {
     for next in graph.neighbors(path[path.len() - 1]).filter(|next| component.binary_search(next).is_ok()) {
         if next == path[0] {
             return true;
@@ -295,5 +304,8 @@ fn warning(cycle: &[&Equation], interface: &Interface) -> Diagnostic {
     let what = if prime.is_empty() { "definitions" } else { "next values" };
     let warning = Diagnostic::warning(cycle[0].span, format!("a cycle of {what}: {}", ring.join(" reads ")))
         .help("they are simultaneous equations, which may have many solutions or none");
-    cycle.iter().zip(&ring[1..]).fold(warning, |warning, (equation, read)| warning.label(equation.span, format!("this reads {read}")))
+    cycle
+        .iter()
+        .zip(&ring[1..])
+        .fold(warning, |warning, (equation, read)| warning.label(equation.span, format!("this reads {read}")))
 }

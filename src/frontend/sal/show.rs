@@ -50,7 +50,8 @@ impl<'a> Printer<'a> {
             Op::Const(Value::Bool(truth)) => (truth.to_string().to_uppercase(), Level::Atom),
             Op::Const(Value::Enum(sort, at)) => (self.element(*sort, *at), Level::Atom),
             Op::Const(value) => number(value.as_number().unwrap_or(&Number::ZERO)),
-            Op::Var(var) | Op::Next(var) => self.variable(*var, &[]),
+            Op::Var(var) => self.variable(*var, &[]),
+            Op::Next(var) => (format!("{}'", var.name()), Level::Atom),
             Op::Not => self.negation(args[0]),
             Op::And => self.conjunction(args),
             Op::Or => self.clause(args),
@@ -93,6 +94,9 @@ impl<'a> Printer<'a> {
             (Op::Eq, &[left, right]) => self.equality(left, right, false),
             (Op::Compare(relation, bound), &[argument]) => self.comparison(argument, *relation, bound, false),
             (Op::Forall(var), &[body]) => self.quantifier("EXISTS", *var, !body),
+            (Op::And, parts) if parts.iter().all(|part| *part.op() == Op::Not) => {
+                self.clause(&parts.iter().map(|part| !*part).collect::<Vec<_>>())
+            }
             (Op::Or, parts) => self.conjunction(&parts.iter().map(|part| !*part).collect::<Vec<_>>()),
             _ => (format!("NOT {}", self.above(term, Level::Comparison)), Level::Not),
         }
@@ -211,26 +215,37 @@ impl<'a> Printer<'a> {
             let test = format!("int_pred?({})", self.text(floor.args()[0]).0);
             return if holds { (test, Level::Atom) } else { (format!("NOT {test}"), Level::Not) };
         }
-        let (left, right): (Vec<_>, Vec<_>) =
-            Linear::from(argument).monomials().iter().cloned().partition(|(_, factor)| factor.is_positive());
-        let right: Vec<_> = right.into_iter().map(|(term, factor)| (term, -factor)).collect();
+        let (mut left, mut right): (Vec<_>, Vec<_>) = (Linear::from(argument).monomials().iter().cloned())
+            .partition(|(term, _)| varies(*term) || !varies(argument));
+        let (mut relation, mut bound) = (relation, bound.clone());
+        let is_mixed =
+            |sum: &[(Term, Number)]| sum.iter().any(|(_, factor)| factor.is_negative() != sum[0].1.is_negative());
         // On integers, `x < y` is `x - y <= -1`, and `x >= 0` is `NOT x <= -1`.
-        let tightened = argument.sort() == Sort::Int
-            && relation == Relation::AtMost
-            && bound.is_negative()
-            && (!right.is_empty() || !holds);
-        let (relation, bound) =
-            if tightened { (Relation::Less, bound + Number::ONE) } else { (relation, bound.clone()) };
-        let symbol = match (relation, holds) {
-            (Relation::Less, true) => "<",
-            (Relation::Less, false) => ">=",
-            (Relation::AtMost, true) => "<=",
-            (Relation::AtMost, false) => ">",
-            (Relation::Equal, true) => "=",
-            (Relation::Equal, false) => "/=",
+        let is_strict = argument.sort() == Sort::Int && relation == Relation::AtMost && bound == -Number::ONE;
+        if is_strict && (is_mixed(&left) || !right.is_empty() || !holds) {
+            (relation, bound) = (Relation::Less, Number::ZERO);
+        }
+        if right.is_empty() && bound.is_zero() {
+            (left, right) = left.into_iter().partition(|(_, factor)| factor.is_positive());
+        }
+        // Each side should start with a positive term.
+        let right_is_negative = right.first().map_or(bound.is_negative(), |(_, factor)| factor.is_positive());
+        let flipped = if is_mixed(&left) { right_is_negative } else { left[0].1.is_negative() };
+        let signed = |number: Number, negate: bool| if negate { -number } else { number };
+        let side = |sum: Vec<(Term, Number)>, negate| {
+            sum.into_iter().map(|(term, factor)| (term, signed(factor, negate))).collect()
         };
-        let (left, right) = (self.sum(left, Number::ZERO).0, self.sum(right, bound).0);
-        (format!("{left} {symbol} {right}"), Level::Comparison)
+        let symbols = match (relation, holds) {
+            (Relation::Less, true) => ["<", ">"],
+            (Relation::Less, false) => [">=", "<="],
+            (Relation::AtMost, true) => ["<=", ">="],
+            (Relation::AtMost, false) => [">", "<"],
+            (Relation::Equal, true) => ["=", "="],
+            (Relation::Equal, false) => ["/=", "/="],
+        };
+        let left = self.sum(side(left, flipped), Number::ZERO).0;
+        let right = self.sum(side(right, !flipped), signed(bound, flipped)).0;
+        (format!("{left} {} {right}", symbols[usize::from(flipped)]), Level::Comparison)
     }
 
     fn sum(&mut self, mut monomials: Vec<(Term, Number)>, constant: Number) -> Text {
@@ -332,6 +347,10 @@ impl<'a> Printer<'a> {
         self.bound.pop();
         (text, Level::Binder)
     }
+}
+
+fn varies(term: Term) -> bool {
+    term.has_current() || term.has_next()
 }
 
 fn enclose((text, own): Text, level: Level) -> String {

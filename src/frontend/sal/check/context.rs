@@ -43,7 +43,9 @@ impl Checker {
 
     /// Runs `check` as at the end of the context `scope`.
     pub fn within<T>(&mut self, scope: ScopeId, check: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.frame, Frame { scope, ..Frame::default() });
+        // An actual may be a temporal operator, or use one.
+        let inner = Frame { scope, logics: self.frame.logics, ..Frame::default() };
+        let outer = std::mem::replace(&mut self.frame, inner);
         let result = check(self);
         self.frame = outer;
         result

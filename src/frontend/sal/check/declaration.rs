@@ -58,7 +58,7 @@ impl Checker {
             ty,
             definition,
             open,
-            logics: Logics::default(),
+            logics: self.frame.logics,
         });
         self.declare(Space::Constant, name, id.0);
         id

@@ -115,7 +115,9 @@ impl Lowerer<'_> {
         self.spend(20)?;
         let mut effects = Effects::default();
         let assignments = if guard.is_false() { &[] } else { &command.assignments[..] };
+        self.known.push(guard);
         let ((), hazards) = self.collecting(|this| this.effects(assignments, &instance.env, primed, &mut effects))?;
+        self.known.pop();
         let label = command.label.as_ref().map(|label| label.to_string());
         let origin = Origin { owner: owner.to_string(), label, indices: instance.indices, span: command.span };
         Ok(Draft { origin: Some(origin), guard, guard_hazards, effects, hazards })

@@ -93,7 +93,7 @@ fn at_most(a: Term, b: Term) -> Term {
 
 impl Lowerer<'_> {
     pub(super) fn domain(&mut self, ty: &Type, env: &Env) -> Fallible<Domain> {
-        self.nested(|this| this.domain_of_kind(&ty.0, env))
+        self.nested(|this| this.unconditionally(|this| this.domain_of_kind(&ty.0, env)))
     }
 
     fn domain_of_kind(&mut self, kind: &TypeKind, env: &Env) -> Fallible<Domain> {
@@ -315,6 +315,25 @@ impl Lowerer<'_> {
             _ => {}
         }
         Ok(Term::all(conjuncts))
+    }
+}
+
+/// Whether `facts` confine an integer so that `goal`, a bound on it or a disequality, holds.
+pub fn bounded_by(facts: &[Term], goal: Term) -> bool {
+    let atom = if *goal.op() == Op::Not { goal.args()[0] } else { goal };
+    let (Op::Compare(relation, bound), &[subject]) = (atom.op(), atom.args()) else { return false };
+    if subject.sort() != Sort::Int {
+        return false;
+    }
+    let narrow = |range: Interval, fact: &Term| intersection(&range, &implied_range(*fact, subject, true));
+    let mut range = facts.iter().fold(subject.bounds().clone(), narrow);
+    for (end, inward) in [(&mut range.low, Number::ONE), (&mut range.high, -Number::ONE)] {
+        let excluded = end.as_ref().filter(|end| facts.contains(&!subject.equals(Term::number((*end).clone()))));
+        *end = excluded.map(|end| end + inward).or(end.clone());
+    }
+    match relation {
+        Relation::Equal => atom != goal && !range.contains(bound),
+        _ => implied_range(goal, subject, true).includes(&range),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Evaluates expressions. A test with a constant value skips what it rules out, and that is what ends a recursion.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::domain::DomainKind;
 use super::value::{Callable, Env, Value, Variant};
 use super::{Fallible, Lowerer};
@@ -38,7 +40,7 @@ impl Lowerer<'_> {
             ExprKind::Lambda(function) => Value::closure(function, env, false),
             ExprKind::Array(function) => Value::closure(function, env, true),
             ExprKind::SetOf(members) => Callable::Members(self.each(members, env)?).into(),
-            ExprKind::If(arms, otherwise) => self.conditional(arms, otherwise, env)?,
+            ExprKind::If(arms, otherwise) => self.locally(|this| this.conditional(arms, otherwise, env))?,
             ExprKind::Quantified { universal, over } => self.quantified(over, env, *universal)?.into(),
             ExprKind::Let(bindings, body) => {
                 let env = self.bind_all(bindings, env)?;
@@ -90,7 +92,10 @@ impl Lowerer<'_> {
                 last = then;
                 break;
             } else if !test.is_false() {
+                self.known.push(test);
                 let value = self.when(|| none_of(&open) & test, |this| this.value(then, env))?;
+                self.known.pop();
+                self.known.push(!test);
                 open.push((test, value));
             }
         }
@@ -105,7 +110,7 @@ impl Lowerer<'_> {
         let constant = &self.tables[id];
         let env = env.for_declaration(constant.open);
         let memo = self.collecting(|this| match &constant.definition {
-            ConstantDefinition::Value(value) => this.value(value, &env),
+            ConstantDefinition::Value(value) => this.unconditionally(|this| this.value(value, &env)),
             ConstantDefinition::Parameter => Err(this.missing_parameter(&constant.name)),
             ConstantDefinition::Uninterpreted => this.uninterpreted(id),
             ConstantDefinition::Builtin(Builtin::Bool(truth)) => Ok(Term::bool(*truth).into()),
@@ -142,7 +147,7 @@ impl Lowerer<'_> {
     fn binary(&mut self, operator: Operator, left: &Expr, right: &Expr, expr: &Expr, env: &Env) -> Fallible<Term> {
         use Operator::*;
         if let And | Or | Implies = operator {
-            return self.connective(operator, left, right, env);
+            return self.locally(|this| this.connective(operator, left, right, env));
         }
         let (left, right) = (self.value(left, env)?, self.value(right, env)?);
         if let Equal | Unequal | Iff | Xor = operator {
@@ -176,27 +181,34 @@ impl Lowerer<'_> {
         self.spend((bits * bits / 1024) as usize)
     }
 
+    /// A chain is joined at once, since each pair on the way would be a term of its own. `a AND b => c` is one clause.
     fn connective(&mut self, operator: Operator, left: &Expr, right: &Expr, env: &Env) -> Fallible<Term> {
-        // A chain is joined at once: each pair on the way would be a term of its own.
-        let mut operands = vec![right];
+        let (conjunction, implication) = (operator == Operator::And, operator == Operator::Implies);
+        let chained = if implication { Operator::And } else { operator };
+        let mut operands: SmallVec<[&Expr; 8]> = smallvec![right];
         let mut first = left;
         while let ExprKind::Binary(inner, left, right) = &*first.kind
-            && *inner == operator
-            && operator != Operator::Implies
+            && *inner == chained
         {
             operands.push(right);
             first = left;
         }
-        let mut terms = vec![self.term(first, env)?.negated_if(operator == Operator::Implies)];
-        let conjunction = operator == Operator::And;
-        while let Some(operand) = operands.pop()
-            && terms.last().and_then(|last| last.as_bool()) != Some(!conjunction)
-        {
+        operands.push(first);
+        let mut terms = SmallVec::<[Term; 8]>::new();
+        while let Some(operand) = operands.pop() {
             let undecided = || Term::all(terms.iter().map(|term| term.negated_if(!conjunction)));
             let term = self.when(undecided, |this| this.term(operand, env))?;
+            let is_premise = implication && !operands.is_empty();
+            if !operands.is_empty() {
+                self.known.push(term.negated_if(!conjunction && !is_premise));
+            }
+            let term = term.negated_if(is_premise);
+            if term.as_bool() == Some(!conjunction) {
+                return Ok(term);
+            }
+            self.spend(term.args().len() / 4)?;
             terms.push(term);
         }
-        self.spend(terms.iter().map(|term| term.args().len() / 4).sum())?;
         Ok(if conjunction { Term::all(terms) } else { Term::any(terms) })
     }
 
@@ -213,7 +225,7 @@ impl Lowerer<'_> {
             }
         };
         let zero = b.equals(Term::number(0));
-        if zero.is_false() || !b.bounds().contains(&Number::ZERO) {
+        if !b.bounds().contains(&Number::ZERO) || self.unsettled(!zero)?.is_true() {
             return Ok(result);
         }
         self.hazard(FaultKind::DivisionByZero, expr.span, zero);

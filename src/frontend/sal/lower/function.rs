@@ -3,7 +3,7 @@
 //! Arrays and uninterpreted functions have no value outside their domains. A LAMBDA has: its parameter's type changes no
 //! value.
 
-use std::rc::Rc;
+use smallvec::SmallVec;
 
 use super::domain::{Domain, DomainKind};
 use super::listing::Listing;
@@ -41,6 +41,9 @@ pub enum Selection {
     Part(usize),
 }
 
+/// Positions in a table, each with the condition under which an index means it.
+type Matches = SmallVec<[(usize, Term); 1]>;
+
 /// The key of an unspecified element, beside the operators that divide.
 const READ: u8 = Operator::Equal as u8;
 
@@ -49,6 +52,7 @@ impl Lowerer<'_> {
     pub(super) fn read(&mut self, function: Value, argument: Value, expr: &Expr, env: &Env) -> Fallible<Value> {
         self.place = expr.span;
         let Partial { value, defined } = self.apply(&function, &argument)?;
+        let defined = self.unsettled(defined)?;
         if let Some(value) = value.as_ref().filter(|_| defined.is_true()) {
             return Ok(value.clone());
         }
@@ -155,7 +159,7 @@ impl Lowerer<'_> {
         };
         self.spend(8)?;
         self.calls += 1;
-        let memo = self.collecting(|this| this.value(&closure.function.body, &env));
+        let memo = self.collecting(|this| this.unconditionally(|this| this.value(&closure.function.body, &env)));
         self.calls -= 1;
         let memo = memo?;
         closure.results.borrow_mut().insert(key, (memo.clone(), argument.clone()));
@@ -163,12 +167,7 @@ impl Lowerer<'_> {
     }
 
     /// The positions that `index` may have among `keys`, each with its condition, and when it has one at all.
-    pub(super) fn matches(
-        &mut self,
-        domain: &Domain,
-        keys: &Rc<Listing>,
-        index: &Value,
-    ) -> Fallible<(Vec<(usize, Term)>, Term)> {
+    fn matches(&mut self, domain: &Domain, keys: &Listing, index: &Value) -> Fallible<(Matches, Term)> {
         if let Value::Scalar(term) = index
             && term.as_value().is_some()
         {
@@ -177,7 +176,7 @@ impl Lowerer<'_> {
             return Ok((found.map(|at| (at, Term::bool(true))).into_iter().collect(), defined));
         }
         self.spend(keys.values.len())?;
-        let mut matches = Vec::new();
+        let mut matches = Matches::new();
         for (at, key) in keys.values.iter().enumerate() {
             let test = match (index, key) {
                 (Value::Scalar(index), Value::Scalar(key))

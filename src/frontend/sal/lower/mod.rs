@@ -22,7 +22,7 @@ use super::check::Checker;
 use super::tree::{ConstantId, Tables, TypeId};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{Enumeration, FaultKind, Hazard, Map, OrderedMap, Sort, Term, Var};
-use domain::Domain;
+use domain::{Domain, bounded_by};
 pub use system::Built;
 use value::Value;
 pub use variable::{HOLE, Leaf, QUALIFIER};
@@ -65,6 +65,10 @@ pub struct Lowerer<'a> {
     tables: &'a Tables,
     cache: &'a mut Cache,
     hazards: Vec<Hazard>,
+    /// Tests that hold wherever the value being computed is used. They spare most guarded reads an unspecified value.
+    known: Vec<Term>,
+    /// A temporal operator may move a value to a state where the tests around it are not known.
+    trusts_known: bool,
     /// The latest construct that can be large, to blame when a limit is passed.
     place: Span,
     work: usize,
@@ -82,6 +86,8 @@ impl<'a> Lowerer<'a> {
             tables: &checker.tables,
             cache,
             hazards: Vec::new(),
+            known: Vec::new(),
+            trusts_known: true,
             place,
             work: 0,
             terms_before: Term::count(),
@@ -163,6 +169,33 @@ impl<'a> Lowerer<'a> {
         let result = evaluate(self);
         self.hazards.truncate(mark);
         result
+    }
+
+    /// Evaluates what may be kept, and used again under other tests.
+    fn unconditionally<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> T) -> T {
+        let known = std::mem::take(&mut self.known);
+        let result = evaluate(self);
+        self.known = known;
+        result
+    }
+
+    /// Evaluates, and then forgets the tests that became known on the way.
+    fn locally<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.known.len();
+        let result = evaluate(self);
+        self.known.truncate(before);
+        result
+    }
+
+    /// `condition` without the conjuncts that the known tests imply.
+    fn unsettled(&mut self, condition: Term) -> Fallible<Term> {
+        if condition.as_bool().is_some() || !self.trusts_known {
+            return Ok(condition);
+        }
+        let facts: Vec<Term> = self.known.iter().flat_map(|test| test.conjuncts()).collect();
+        self.spend(facts.len())?;
+        let is_open = |goal: &Term| !facts.iter().any(|fact| fact == goal) && !bounded_by(&facts, *goal);
+        Ok(Term::all(condition.conjuncts().into_iter().filter(is_open)))
     }
 
     fn replay(&mut self, (value, hazards): Memo) -> Value {

@@ -8,7 +8,9 @@ use super::value::{Env, Value};
 use super::variable::Free;
 use super::{Fallible, Lowerer};
 use crate::diagnostic::Span;
-use crate::frontend::sal::tree::{self, Access, ConstantId, Module, ModuleKind, ScopeId, Symbol};
+use crate::frontend::sal::tree::{
+    self, Access, ConstantDefinition, ConstantId, Expr, ExprKind, Module, ModuleKind, ScopeId, Step, Symbol,
+};
 use crate::ir::{Action, Assertion, Logic, Op, OrderedSet, Property, Role, Set, Signal, SignalKind, System, Term};
 
 pub struct Built {
@@ -62,6 +64,7 @@ impl Lowerer<'_> {
         }
         self.place = formula.span;
         let env = Env::default().with_state(built.places.iter().cloned());
+        self.trusts_known = !self.has_inner_operator(formula, true);
         let (formula, hazards) = self.collecting(|this| this.term(formula, &env))?;
         let name = assertion.name.name.to_string();
         let mut property = Property { name, span: Some(assertion.name.span), formula, observer };
@@ -73,6 +76,24 @@ impl Lowerer<'_> {
             self.declare_hidden(roots, &built.system, &mut property.observer);
         }
         Ok(Assertion { system: built.system.clone(), property })
+    }
+
+    /// Whether a temporal operator may stand anywhere but at the very top of a formula.
+    fn has_inner_operator(&self, expr: &Expr, is_top: bool) -> bool {
+        let is_builtin = |id: &ConstantId| matches!(self.tables[*id].definition, ConstantDefinition::Builtin(_));
+        match &*expr.kind {
+            ExprKind::Constant(id) => self.tables[*id].logics.linear || self.tables[*id].logics.branching,
+            ExprKind::Access(function, Step::Apply(argument))
+                if is_top && matches!(&*function.kind, ExprKind::Constant(id) if is_builtin(id)) =>
+            {
+                self.has_inner_operator(argument, false)
+            }
+            _ => {
+                let mut found = false;
+                expr.for_each_child(|child| found = found || self.has_inner_operator(child, false));
+                found
+            }
+        }
     }
 
     /// Text that is the same for two modules only if they are the same.

@@ -95,7 +95,11 @@ impl Lowerer<'_> {
                     if indices.iter().any(|sort| matches!(sort, Sort::Array { .. })) {
                         return self.refuse("a variable indexed by functions over an infinite type cannot be analysed");
                     }
-                    let text = if index.len() == 1 { format!("{text}[{holes}]") } else { format!("{text}({holes})") };
+                    let text = if index.len() == 1 && site.leaf.constant.is_none() {
+                        format!("{text}[{holes}]")
+                    } else {
+                        format!("{text}({holes})")
+                    };
                     let arrays = self.lay_out(&ranges[0], &Site { indices: &indices, ..site.at(text) }, count)?;
                     Callable::Stored { domain: domain.clone(), range: ranges[0].clone(), arrays }.into()
                 }
