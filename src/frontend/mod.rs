@@ -1,5 +1,7 @@
 //! The source languages. Each lexes, parses, resolves, types and lowers to `ir`; none knows a solver.
 
+pub mod lustre;
+mod parsing;
 mod program;
 pub mod sal;
 
@@ -15,7 +17,7 @@ pub type Loaded = (Option<Box<dyn Program>>, Vec<Diagnostic>);
 type Loader = fn(&mut Sources, &[FileId], &LoadOptions) -> Loaded;
 
 /// By extension.
-const LANGUAGES: &[(&str, Loader)] = &[("sal", sal::load)];
+const LANGUAGES: &[(&str, Loader)] = &[("sal", sal::load), ("lus", lustre::load)];
 
 fn loader(path: &Path) -> Option<Loader> {
     let extension = path.extension()?;

@@ -1,24 +1,26 @@
-//! The wording of syntax errors. The parser lists every token that could come next; a reader wants the few that matter.
+//! The wording of syntax errors.
 
 use super::Builder;
 use super::lexer::{Token, Word};
 use crate::diagnostic::Diagnostic;
+use crate::frontend::parsing::{self, Phrase};
 
 pub type ParseError = lalrpop_util::ParseError<usize, Token, std::convert::Infallible>;
 
-/// A token that only one kind of phrase can start with, the name of that phrase, and the other tokens that it covers.
-const PHRASES: [(&str, &str, &str); 5] = [
+const PHRASES: [Phrase; 7] = [
     ("IF", "an expression", "name numeral decimal string ( [ { (# - NOT LET FORALL EXISTS LAMBDA INIT_PRED TRANS_PRED"),
     ("ARRAY", "a type", "name [ { [# STATE_TYPE"),
     ("RENAME", "a module", "name ( BEGIN LOCAL OUTPUT WITH OBSERVE"),
     ("*", "an operator", "<=> => XOR OR AND = /= < <= > >= + - / DIV MOD WITH ( [ . ' ! {"),
     ("TRANSITION", "a section", "INPUT OUTPUT GLOBAL LOCAL DEFINITION INITIALIZATION"),
+    ("name", "a name", ""),
+    ("numeral", "a numeral", ""),
 ];
 
 impl Builder<'_> {
     /// The error for the token with index `at`, or for the end of the text.
     pub(super) fn unexpected(&self, at: usize, expected: &[String]) -> Diagnostic {
-        let expected: Vec<&str> = expected.iter().map(|token| token.trim_matches('"')).collect();
+        let expected: Vec<&str> = expected.iter().map(String::as_str).collect();
         let previous = self.tokens[at.saturating_sub(1)];
         let wanted = describe(&expected);
         let Some(&(start, token, end)) = self.tokens.get(at) else {
@@ -74,31 +76,9 @@ impl Builder<'_> {
 }
 
 fn describe(expected: &[&str]) -> String {
-    let mut rest = expected.to_vec();
-    let mut phrases = Vec::new();
-    for (witness, phrase, covered) in PHRASES {
-        if expected.contains(&witness) {
-            rest.retain(|token| *token != witness && !covered.split(' ').any(|other| other == *token));
-            phrases.push(phrase.to_string());
-        }
-    }
-    if rest.contains(&"!") {
-        rest.retain(|token| !matches!(*token, "!" | "{"));
-    }
-    if rest.contains(&";") {
-        rest.retain(|token| *token != "stop");
-    }
-    let mut words: Vec<String> = (rest.into_iter())
-        .map(|token| match token {
-            "name" | "numeral" => format!("a {token}"),
-            "stop" => "`;`".to_string(),
-            _ => format!("`{token}`"),
-        })
-        .chain(phrases)
-        .collect();
-    match words.pop() {
-        None => "nothing more".to_string(),
-        Some(last) if words.is_empty() => last,
-        Some(last) => format!("{} or {last}", words.join(", ")),
-    }
+    let qualifies = |token: &&str| expected.contains(&"!") && matches!(*token, "!" | "{");
+    let repeats = |token: &&str| *token == "stop" && expected.contains(&";");
+    let rest = expected.iter().copied().filter(|token| !qualifies(token) && !repeats(token));
+    let rest: Vec<&str> = rest.map(|token| if token == "stop" { ";" } else { token }).collect();
+    parsing::describe(&rest, &PHRASES)
 }

@@ -18,6 +18,7 @@ use num_rational::BigRational;
 use num_traits::ToPrimitive;
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::frontend::parsing::refusal;
 use ast::{Context, Expr, ExprKind, Ident, Module, Parameter};
 use errors::ParseError;
 use lexer::{Spanned, Token, Word};
@@ -135,12 +136,8 @@ impl Builder<'_> {
 
     /// Reports `error`, for which the parser gave up the text from `start` to `end`.
     fn recover(&mut self, start: usize, error: ParseError, end: usize) -> Expr {
-        let (at, expected) = match error {
-            ParseError::UnrecognizedToken { token, expected } => (self.token_at(token.0), expected),
-            ParseError::UnrecognizedEof { expected, .. } => (self.tokens.len(), expected),
-            ParseError::ExtraToken { token } => (self.token_at(token.0), Vec::new()),
-            ParseError::InvalidToken { location } => (self.token_at(location), Vec::new()),
-        };
+        let (offset, expected) = refusal(error);
+        let at = offset.map_or(self.tokens.len(), |offset| self.token_at(offset));
         // An error right after a recovery only says that the parser went on at the wrong place.
         if self.resumed_at.is_none_or(|resumed| at > resumed + 1) {
             let diagnostic = self.unexpected(at, &expected);

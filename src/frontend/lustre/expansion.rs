@@ -1,0 +1,224 @@
+//! From templates to one system. A state of the system is one step of the program: the inputs of that step, and the
+//! values that streams had at the one before. Every stream is then a definition.
+//!
+//! A call on a clock is computed at every step, and what it gives while it sleeps is of no meaning. So each of its
+//! streams that is remembered or has a range keeps its old value then, and nothing that it claims or assumes counts.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::template::{Model, Stream, Template};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::{
+    Action, Command, Hazard, Interval, Map, OrderedMap, Rewriter, Role, Signal, SignalKind, Sort, System, Term, Var,
+};
+
+/// How many scalars and calls a program may have when every call is written out.
+const MAX_SIZE: usize = 1_000_000;
+
+/// The name of the flag that is true at the first step.
+const FIRST_STEP: &str = "(true -> false)";
+
+pub struct Expansion {
+    pub system: Rc<System>,
+    pub properties: OrderedMap<String, (Term, Span)>,
+    /// A stream that depends on itself within a step, if any does.
+    pub cyclic: Option<(Var, Span)>,
+}
+
+struct Instance {
+    node: usize,
+    /// Counts the calls of the node. The top node has none.
+    ordinal: Option<usize>,
+    active: Term,
+    arguments: Vec<(Term, Span)>,
+}
+
+type Renaming = Rewriter<fn(Term) -> Option<Term>>;
+
+struct Expander<'m> {
+    model: &'m Model,
+    system: System,
+    properties: OrderedMap<String, (Term, Span)>,
+    /// For each instance, its copy of each leaf of the template.
+    copies: Map<(usize, Option<usize>), Rc<Map<Var, Var>>>,
+    call_counts: Vec<usize>,
+    waiting: VecDeque<Instance>,
+    /// For a leaf, its value at the step before.
+    memories: OrderedMap<Var, Var>,
+    /// For a clock, the flag that holds until it has ticked.
+    flags: OrderedMap<Term, Var>,
+    size: usize,
+}
+
+pub fn expand(model: &Model, top: usize) -> Result<Expansion, Diagnostic> {
+    let (name, _) = model.nodes.get_index(top).expect("the node exists");
+    let mut expander = Expander {
+        model,
+        system: System { name: name.to_string(), ..System::default() },
+        properties: OrderedMap::default(),
+        copies: Map::default(),
+        call_counts: vec![0; model.nodes.len()],
+        waiting: [Instance { node: top, ordinal: None, active: Term::bool(true), arguments: Vec::new() }].into(),
+        memories: OrderedMap::default(),
+        flags: OrderedMap::default(),
+        size: 0,
+    };
+    expander.declare_constants();
+    while let Some(instance) = expander.waiting.pop_front() {
+        expander.instantiate(&instance).ok_or_else(|| {
+            Diagnostic::usage(format!("`{name}` has more than {MAX_SIZE} scalars once its calls are written out"))
+        })?;
+    }
+    expander.check_probes()?;
+    Ok(expander.finish())
+}
+
+impl Expander<'_> {
+    fn declare_constants(&mut self) {
+        for (name, stream) in &self.model.parameters {
+            stream.leaves.iter().for_each(|leaf| self.system.declare(*leaf, Role::Constant, Some(stream.span)));
+            self.add_signal(name.to_string(), SignalKind::Constant, stream, |leaf| leaf);
+        }
+        self.model.functions.iter().for_each(|table| self.system.declare(*table, Role::Constant, None));
+    }
+
+    fn add_signal(&mut self, name: String, kind: SignalKind, stream: &Stream, copy: impl Fn(Var) -> Var) {
+        let shape = stream.ty.shape(&mut stream.leaves.iter().map(|leaf| Term::var(copy(*leaf))));
+        self.system.signals.push(Signal { name, kind, shape, span: stream.span });
+    }
+
+    fn prefix(&self, node: usize, ordinal: Option<usize>) -> String {
+        let name = self.model.nodes.get_index(node).map(|(name, _)| name);
+        name.zip(ordinal).map_or(String::new(), |(name, ordinal)| format!("{name}~{ordinal}."))
+    }
+
+    /// `None` if the program has grown too large.
+    fn copies(&mut self, node: usize, ordinal: Option<usize>) -> Option<Rc<Map<Var, Var>>> {
+        if let Some(known) = self.copies.get(&(node, ordinal)) {
+            return Some(known.clone());
+        }
+        let (prefix, mut copies) = (self.prefix(node, ordinal), Map::default());
+        for stream in self.model.nodes[node].streams.values() {
+            for leaf in &stream.leaves {
+                let copy = Var::create(format!("{prefix}{}", leaf.name()), leaf.sort(), leaf.range().clone(), false);
+                self.system.declare(copy, Role::Input, Some(stream.span));
+                copies.insert(*leaf, copy);
+            }
+        }
+        self.size += 1 + copies.len();
+        (self.size <= MAX_SIZE).then(|| self.copies.entry((node, ordinal)).or_insert(Rc::new(copies)).clone())
+    }
+
+    fn memory(&mut self, leaf: Var) -> Term {
+        let create = || Var::create(format!("pre {}", leaf.name()), leaf.sort(), leaf.range().clone(), false);
+        Term::var(*self.memories.entry(leaf).or_insert_with(create))
+    }
+
+    fn instantiate(&mut self, instance: &Instance) -> Option<()> {
+        let (template, active) = (&self.model.nodes[instance.node], instance.active);
+        let copies = self.copies(instance.node, instance.ordinal)?;
+        let mut renaming = Rewriter::substitution();
+        for leaf in template.streams.values().flat_map(|stream| &stream.leaves) {
+            renaming.bind(Term::var(*leaf), Term::var(copies[leaf]));
+        }
+        for (leaf, before) in &template.previous {
+            renaming.bind(Term::var(*before), self.memory(copies[leaf]));
+        }
+        if let Some(first) = template.first {
+            let name = if active.is_true() { FIRST_STEP } else { copies[&first].name() };
+            let flag = Term::var(*self.flags.entry(active).or_insert_with(|| Var::new(name, Sort::Bool)));
+            self.system.declare(copies[&first], Role::Defined(flag), None);
+            renaming.bind(Term::var(first), flag);
+        }
+        self.start_calls(template, active, &mut renaming)?;
+
+        let inputs = template.leaves_of(SignalKind::Input).zip(instance.arguments.iter().copied());
+        let equations =
+            template.definitions.iter().map(|(leaf, (value, span))| (*leaf, (renaming.rewrite(*value), *span)));
+        for (leaf, (value, span)) in inputs.chain(equations) {
+            let held = !active.is_true() && (template.previous.contains_key(&leaf) || *leaf.range() != Interval::ALL);
+            let value = if held { active.ite(value, self.memory(copies[&leaf])) } else { value };
+            self.system.declare(copies[&leaf], Role::Defined(value), Some(span));
+        }
+        self.add_statements(instance, &copies, &mut renaming);
+        Some(())
+    }
+
+    fn start_calls(&mut self, template: &Template, active: Term, renaming: &mut Renaming) -> Option<()> {
+        for probe in &template.probes {
+            let copies = self.copies(probe.node, Some(probe.ordinal))?;
+            for (stand_in, leaf) in probe.leaves.iter().zip(&self.model.nodes[probe.node].streams[&probe.stream].leaves)
+            {
+                renaming.bind(Term::var(*stand_in), Term::var(copies[leaf]));
+            }
+        }
+        // A call stands behind those that its arguments make.
+        for call in &template.calls {
+            let ordinal = Some(self.call_counts[call.node]);
+            self.call_counts[call.node] += 1;
+            let copies = self.copies(call.node, ordinal)?;
+            for (stand_in, output) in call.results.iter().zip(self.model.nodes[call.node].leaves_of(SignalKind::Output))
+            {
+                renaming.bind(Term::var(*stand_in), Term::var(copies[&output]));
+            }
+            let arguments = call.arguments.iter().map(|(value, span)| (renaming.rewrite(*value), *span)).collect();
+            let active = active & renaming.rewrite(call.clock);
+            self.waiting.push_back(Instance { node: call.node, ordinal, active, arguments });
+        }
+        Some(())
+    }
+
+    fn add_statements(&mut self, instance: &Instance, copies: &Map<Var, Var>, renaming: &mut Renaming) {
+        let (template, active) = (&self.model.nodes[instance.node], instance.active);
+        let prefix = self.prefix(instance.node, instance.ordinal);
+        for assumption in &template.assumptions {
+            self.system.constraints.extend(active.implies(renaming.rewrite(*assumption)).conjuncts());
+        }
+        for hazard in &template.hazards {
+            self.system
+                .hazards
+                .push(Hazard { condition: active & renaming.rewrite(hazard.condition), ..hazard.clone() });
+        }
+        for (name, (formula, span)) in &template.properties {
+            self.properties.insert(format!("{prefix}{name}"), (active.implies(renaming.rewrite(*formula)), *span));
+        }
+        let is_top = instance.ordinal.is_none();
+        for (name, stream) in template.streams.iter().filter(|_| is_top || !template.properties.is_empty()) {
+            if let Some(kind) = stream.kind.map(|kind| if is_top { kind } else { SignalKind::Local }) {
+                self.add_signal(format!("{prefix}{name}"), kind, stream, |leaf| copies[&leaf]);
+            }
+        }
+    }
+
+    fn check_probes(&self) -> Result<(), Diagnostic> {
+        let used = self
+            .model
+            .nodes
+            .values()
+            .enumerate()
+            .filter(|(node, _)| self.call_counts[*node] > 0 || self.copies.contains_key(&(*node, None)));
+        let mut probes = used.flat_map(|(_, template)| &template.probes);
+        probes.find(|probe| probe.ordinal >= self.call_counts[probe.node]).map_or(Ok(()), |probe| {
+            let count = self.call_counts[probe.node];
+            let error = Diagnostic::error(probe.span, format!("this node has no call number {}", probe.ordinal));
+            Err(error.help(format!("calls are numbered from 0, and there are {count}")))
+        })
+    }
+
+    fn finish(mut self) -> Expansion {
+        let remembered = self.memories.iter().map(|(leaf, memory)| (*memory, Some(Term::var(*leaf))));
+        let waiting = self.flags.iter().map(|(clock, flag)| (*flag, Some(Term::var(*flag) & !*clock)));
+        let step = Command::assigning(remembered.chain(waiting), Term::bool(true));
+        step.updates.iter().for_each(|update| self.system.declare(update.var, Role::State, None));
+        let raised = self.flags.values().map(|flag| (*flag, Some(Term::bool(true))));
+        self.system.init = Action::Command(Command::assigning(raised, Term::bool(true)));
+        self.system.step = Action::Command(step);
+
+        let defined: Vec<Var> = self.system.definitions().map(|(var, _)| var).collect();
+        let system = self.system.finish();
+        let cyclic = defined.into_iter().find(|var| system.variables[var].role == Role::Input);
+        let cyclic = cyclic.and_then(|var| Some((var, system.variables[&var].span?)));
+        Expansion { system: Rc::new(system), properties: self.properties, cyclic }
+    }
+}

@@ -1,0 +1,102 @@
+//! Lustre, as JKind and Kind 2 read it. `docs/lustre.md` gives the meaning.
+
+mod check;
+mod expansion;
+mod show;
+mod syntax;
+mod template;
+mod types;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
+use crate::diagnostic::{Diagnostic, FileId, Sources};
+use crate::ir::{Assertion, Map, Modality, Path, Property, System, Term};
+use expansion::{Expansion, expand};
+use show::Printer;
+use template::Model;
+
+struct Lustre {
+    model: Model,
+    /// The main node with its calls written out.
+    main: Option<Expansion>,
+    /// By the name of the system.
+    printers: RefCell<Map<String, Printer>>,
+}
+
+pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> Loaded {
+    let (mut declarations, mut diagnostics) = Default::default();
+    for file in files {
+        syntax::parse_file(*file, &sources.file(*file).text, &mut declarations, &mut diagnostics);
+    }
+    let mut settings = Vec::new();
+    for (name, value) in &options.settings {
+        let file = sources.add(format!("--set {name}"), value.as_str());
+        settings.extend(syntax::parse_expression(file, value, &mut diagnostics).map(|value| (name.as_str(), value)));
+    }
+    let model = check::check(&declarations, &settings, &mut diagnostics);
+    let top = model.main.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    let main = top.and_then(|top| expand(&model, top).map_err(|error| diagnostics.push(error)).ok());
+    if let Some((stream, span)) = main.as_ref().and_then(|main| main.cyclic) {
+        let warning = Diagnostic::warning(span, format!("`{}` depends on itself with no `pre` between", stream.name()));
+        diagnostics.push(warning.help("it takes any value that solves the equations; a step with none does not exist"));
+    }
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    let valid = !diagnostics.iter().any(Diagnostic::is_error);
+    (valid.then(|| Box::new(Lustre { model, main, printers: RefCell::default() }) as _), diagnostics)
+}
+
+impl Lustre {
+    fn main(&self) -> Lowered<&Expansion> {
+        self.main.as_ref().ok_or_else(|| vec![Diagnostic::usage("the program has no node with a body")])
+    }
+}
+
+impl Program for Lustre {
+    fn assertions(&self) -> Vec<String> {
+        self.main.iter().flat_map(|main| main.properties.keys().cloned()).collect()
+    }
+
+    fn sibling(&self, _: &str, name: &str) -> String {
+        name.to_owned()
+    }
+
+    fn assertion(&mut self, _: &mut Sources, target: &str) -> Lowered<Assertion> {
+        let Expansion { system, properties, .. } = self.main()?;
+        let (holds, span) = properties.get(target).ok_or_else(|| {
+            let error = Diagnostic::usage(format!("`{}` has no property `{target}`", system.name));
+            vec![error.suggest(target, properties.keys().map(String::as_str))]
+        })?;
+        let formula = Term::temporal(Path::This, Modality::Always, &[*holds]);
+        let property = Property { name: target.to_owned(), span: Some(*span), formula, observer: System::default() };
+        Ok(Assertion { system: system.clone(), property })
+    }
+
+    fn module(&mut self, _: &mut Sources, target: Option<&str>) -> Lowered<Rc<System>> {
+        let Some(name) = target else { return Ok(self.main()?.system.clone()) };
+        let node = self.model.nodes.get_index_of(name).ok_or_else(|| {
+            let error = Diagnostic::usage(format!("the program has no node `{name}`"));
+            vec![error.suggest(name, self.model.nodes.keys().map(|name| &**name))]
+        })?;
+        if Some(node) == self.model.main {
+            return Ok(self.main()?.system.clone());
+        }
+        Ok(expand(&self.model, node).map_err(|error| vec![error])?.system)
+    }
+
+    fn show(&self, system: &System, formula: Term) -> String {
+        self.printers.borrow_mut().entry(system.name.clone()).or_insert_with(|| Printer::new(system)).show(formula)
+    }
+
+    fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String {
+        let Some(tel) = self.model.main.and_then(|main| self.model.nodes[main].end) else { return String::new() };
+        let (before, after) = sources.file(tel.file).text.split_at(tel.range().start);
+        let newline = if before.contains("\r\n") { "\r\n" } else { "\n" };
+        let added = lemmas
+            .iter()
+            .map(|WrittenLemma { name, formula, .. }| format!("  --%PROPERTY \"{name}\" {formula};{newline}"));
+        let gap = if before.ends_with('\n') { "" } else { newline };
+        format!("{before}{gap}{}{after}", added.collect::<String>())
+    }
+}
