@@ -30,7 +30,7 @@ pub use variable::{HOLE, Leaf, QUALIFIER};
 /// Evaluation steps for one module or assertion.
 const MAX_WORK: usize = 20_000_000;
 /// New terms for one module or assertion.
-const MAX_TERMS: usize = 2_000_000;
+const MAX_TERMS: usize = 1_000_000;
 /// Function applications inside one another.
 const MAX_CALLS: usize = 10_000;
 /// Expressions and types being evaluated inside one another, through all applications.
