@@ -49,6 +49,16 @@ pub enum Command {
         #[arg(long)]
         acyclic: bool,
     },
+    /// Decide invariants, LTL and CTL on a finite model, with BDDs
+    Smc {
+        #[command(flatten)]
+        checking: Checking,
+        /// Search breadth first throughout, which can be much slower but gives the exact depth
+        #[arg(long)]
+        exact_depth: bool,
+    },
+    /// Look for a reachable state with no successor
+    Deadlock(DeadlockOptions),
     /// Write a safety assertion and its module for another model checker
     Export {
         #[command(flatten)]
@@ -69,7 +79,7 @@ pub enum Format {
     Vmt,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub struct Inputs {
     /// Source files, told by their extensions, and names of assertions or modules in them
     #[arg(required = true, value_name = "FILE|NAME")]
@@ -96,6 +106,21 @@ pub struct Common {
 }
 
 #[derive(Args, Clone)]
+pub struct DeadlockOptions {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Skip the search for values outside their types, bad indices and zero divisors
+    #[arg(long)]
+    no_faults: bool,
+}
+
+impl DeadlockOptions {
+    pub fn checking(&self) -> Checking {
+        Checking { no_faults: self.no_faults, ..Checking::default() }
+    }
+}
+
+#[derive(Args, Clone, Default)]
 pub struct Checking {
     #[command(flatten)]
     pub inputs: Inputs,
@@ -134,18 +159,21 @@ pub struct NamedLemma {
 impl Command {
     pub fn inputs(&self) -> &Inputs {
         match self {
+            Command::Deadlock(options) => &options.inputs,
             Command::Check(inputs) | Command::Export { inputs, .. } => inputs,
-            Command::Prove(checking) | Command::Bmc { checking, .. } | Command::Induct { checking, .. } => {
-                &checking.inputs
-            }
+            Command::Prove(checking)
+            | Command::Bmc { checking, .. }
+            | Command::Induct { checking, .. }
+            | Command::Smc { checking, .. } => &checking.inputs,
         }
     }
 
     fn checking(&mut self) -> Option<&mut Checking> {
         match self {
-            Command::Prove(checking) | Command::Bmc { checking, .. } | Command::Induct { checking, .. } => {
-                Some(checking)
-            }
+            Command::Prove(checking)
+            | Command::Bmc { checking, .. }
+            | Command::Induct { checking, .. }
+            | Command::Smc { checking, .. } => Some(checking),
             _ => None,
         }
     }

@@ -1,4 +1,4 @@
-//! What `bmc`, `induct` and `prove` have in common: lemmas first, then the assertions, then the faults.
+//! What `bmc`, `induct`, `smc` and `prove` have in common: lemmas first, then the assertions, then the faults.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use super::problem::{Model, Problem};
 use super::proofs::Proofs;
 use super::session::Session;
 use super::supervisor::Slot;
-use super::{Failure, bounded, discovery};
+use super::{Failure, bounded, discovery, symbolic};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Budget;
 use crate::ir::{Assertion, Logic, OrderedMap, System, Term};
@@ -23,6 +23,7 @@ const FIRST_ROUND: Duration = Duration::from_millis(500);
 pub enum Method {
     Bmc { depth: usize },
     Induct { depth: usize, plain: bool, acyclic: bool },
+    Smc { exact_depth: bool },
     Prove,
 }
 
@@ -66,6 +67,9 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
     }
     let proofs = Proofs::new(session, options)?;
     let assertions = lower_all(session, &targets)?;
+    if matches!(method, Method::Smc { .. }) {
+        assertions.iter().try_for_each(symbolic::refuse_infinite)?;
+    }
     let slots: Vec<Slot> = assertions.iter().map(|one| session.plan(&one.property.name, Kind::Assertion)).collect();
     let mut checker = Checker { session, options, proofs, models: Vec::new(), lemmas: OrderedMap::default() };
     checker.plan_lemmas(&targets, &assertions)?;
@@ -201,6 +205,9 @@ impl Checker<'_> {
         method: Method,
         deadline: Deadline,
     ) -> Result<Option<Verdict>, Failure> {
+        if matches!(method, Method::Smc { .. }) {
+            self.session.suspend(slot, Outcome::unknown("").advising(symbolic::TOO_LARGE));
+        }
         let budget = self.session.work_on(slot).until(deadline);
         let mut attempt =
             Attempt { session: self.session, options: self.options, proofs: &mut self.proofs, problem, budget };
@@ -208,6 +215,7 @@ impl Checker<'_> {
             Method::Bmc { depth } => bounded::bmc(&attempt, depth)?,
             Method::Induct { depth, plain: true, acyclic } => bounded::plain_induction(&mut attempt, depth, acyclic)?,
             Method::Induct { depth, acyclic, .. } => discovery::induct(&mut attempt, depth, acyclic)?,
+            Method::Smc { exact_depth } => symbolic::smc(&attempt, exact_depth)?,
             Method::Prove => discovery::prove(&mut attempt)?,
         };
         if outcome.verdict == Verdict::Unknown && deadline.check().is_err() {

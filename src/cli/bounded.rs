@@ -60,6 +60,7 @@ pub fn plain_induction(attempt: &mut Attempt, depth: usize, acyclic: bool) -> Re
             not_inductive(view, depth)
                 .advising("add a lemma with `-l`, raise `-d`, or drop `--plain` to have lemmas found")
         }
+        Ok(Claim::Exhausted) => return Err(Failure::Internal("induction has no set of states".into())),
         Ok(Claim::SafeUpTo(depth)) => Outcome::bounded(Some(depth)),
         Err(stop) => undecided(stop),
     };

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::assertions::Attempt;
 use super::problem::Safety;
-use super::{Failure, bounded, undecided};
+use super::{Failure, bounded, liveness, symbolic, undecided};
 use crate::engine::portfolio::{self, Decision, Pool};
 use crate::engine::{Bmc, Budget, Claim, Engine, Goal, Induction, shrink};
 use crate::evidence::{Obligation, check_proof};
@@ -22,7 +22,7 @@ const LEMMAS_SHOWN: usize = 30;
 pub fn prove(attempt: &mut Attempt) -> Result<Outcome, Failure> {
     match attempt.problem.safety() {
         Some(safety) if safety.complete => search(attempt, &safety, &mut safety.model.pool()),
-        _ => bounded::bmc(attempt, usize::MAX),
+        _ => liveness::prove(attempt),
     }
 }
 
@@ -57,14 +57,26 @@ pub fn induct(attempt: &mut Attempt, depth: usize, acyclic: bool) -> Result<Outc
 /// Runs the portfolio on an invariant that implies the property.
 pub fn search(attempt: &mut Attempt, safety: &Safety, pool: &mut Pool) -> Result<Outcome, Failure> {
     let start = Instant::now();
-    let settings = attempt.session.portfolio(&attempt.options.engines);
+    let mut settings = attempt.session.portfolio(&attempt.options.engines);
+    // A set of states gives no lemmas to write.
+    if attempt.options.certificate.is_some() || attempt.options.emit_lemmas.is_some() {
+        settings.without("smc");
+    }
     let decision = portfolio::decide(&safety.goal, pool, &settings, &attempt.budget);
     // What rests on a named lemma may not be true of the model as such.
     if attempt.problem.lemmas.is_empty() && !attempt.options.alone {
         safety.model.pool.replace(pool.clone());
     }
-    let spent = start.elapsed();
+    settle(attempt, safety, decision, start.elapsed())
+}
+
+/// Checks what the portfolio has found in the time `spent`.
+pub fn settle(attempt: &mut Attempt, safety: &Safety, decision: Decision, spent: Duration) -> Result<Outcome, Failure> {
     Ok(match decision {
+        Decision::Claimed { claim: Claim::Exhausted, .. } => {
+            attempt.budget.deadline = Deadline::NEVER;
+            symbolic::safety(attempt, safety)?
+        }
         Decision::Claimed { engine, claim: Claim::Holds(proof) } => {
             tidy_and_conclude(attempt, safety, proof, spent)?.by(engine)
         }
@@ -122,7 +134,7 @@ fn explain_failure(attempt: &mut Attempt, safety: &Safety, pool: &Pool) -> Resul
         Ok(Claim::Fails { trace, shortest }) => {
             return problem.violated(&attempt.session.sources, trace, shortest).map(|outcome| Some(outcome.by("bmc")));
         }
-        Ok(Claim::SafeUpTo(_)) | Err(_) => return Ok(None),
+        Ok(Claim::SafeUpTo(_) | Claim::Exhausted) | Err(_) => return Ok(None),
     };
     outcome.lemmas = proved_lemmas(attempt, safety, lemmas, pool.k);
     Ok(Some(outcome.advising("add a lemma that excludes the first state with `-l`, or let `prove` search for longer")))

@@ -8,9 +8,10 @@ use super::problem::Model;
 use super::session::Session;
 use super::supervisor::Slot;
 use super::{Failure, confirmed};
+use crate::engine::bdd::Smc;
 use crate::engine::portfolio::Lookout;
 use crate::engine::{Bmc, Budget, Claim, Engine, Goal, Induction};
-use crate::evidence::{Obligation, check_fault, check_proof};
+use crate::evidence::{Obligation, check_fault, check_no_fault, check_proof};
 use crate::ir::{Evaluator, Fault, FaultKind, Proof, Role, Stage, System, Term, Trace};
 use crate::report::{Kind, Location, Outcome};
 use crate::solver::{Deadline, Solver, Stop, Workload};
@@ -68,10 +69,14 @@ impl FaultSearch {
     pub fn finish(&mut self, session: &mut Session, method: Method) -> Result<(), Failure> {
         let depth = match method {
             Method::Bmc { depth } | Method::Induct { depth, .. } => depth,
-            Method::Prove => LEAST_DEPTH,
+            Method::Prove | Method::Smc { .. } => LEAST_DEPTH,
         };
         let budget = self.slot.map_or_else(Budget::default, |slot| session.work_on(slot));
-        let searched = self.search_start(session).and_then(|()| self.search_runs(session, depth, &budget));
+        let searched = self.search_start(session).and_then(|()| {
+            let exhaustive =
+                matches!(method, Method::Smc { .. }).then(|| self.search_all(session, &budget)).transpose()?;
+            exhaustive.flatten().map_or_else(|| self.search_runs(session, depth, &budget), Ok)
+        });
         let summary = match searched {
             Ok(summary) => summary,
             Err(Halt::Failed(failure)) => return Err(failure),
@@ -92,7 +97,7 @@ impl FaultSearch {
             }
             let vars = self.starting.observer.variables.keys().copied().chain(self.system.with_role(Role::Constant));
             let trace = Trace { states: vec![solver.state(vars, 0)?], ..Trace::default() };
-            self.report(session, true, trace)?;
+            self.report(session, true, trace, "bmc")?;
         }
         Ok(())
     }
@@ -114,10 +119,29 @@ impl FaultSearch {
             while !self.running.faults.is_empty() {
                 bmc.weaken(self.probed.machine().inline(self.invariant()));
                 let Some(trace) = bmc.search(reach, budget)? else { break };
-                self.report(session, false, trace)?;
+                self.report(session, false, trace, "bmc")?;
             }
         }
         Ok(Outcome::bounded(Some(last)).by("bmc"))
+    }
+
+    /// Searches all reachable states of a finite model. Returns a summary, unless the BDDs fall short.
+    fn search_all(&mut self, session: &mut Session, budget: &Budget) -> Result<Option<Outcome>, Halt> {
+        let model = if Rc::ptr_eq(&self.system, &self.module.system) {
+            self.module.clone()
+        } else {
+            Model::new(self.system.clone())
+        };
+        let ask = |smc: &mut Smc| Ok((smc.faults(&self.running, budget)?, smc.model().clone()));
+        let Ok((found, bdds)) = model.ask(session, Term::bool(true), budget, ask) else { return Ok(None) };
+        for trace in found.traces {
+            let mut last = Evaluator::new(&trace.states[trace.steps()], None);
+            while self.running.faults.iter().any(|(_, strikes)| last.holds(*strikes) == Ok(true)) {
+                self.report(session, false, trace.clone(), "smc")?;
+            }
+        }
+        let checked = found.complete.then(|| check_no_fault(&bdds, found.reached, &found.ruled_out));
+        Ok(checked.map(|checked| confirmed(checked, |states| Outcome::proved(&states).by("smc"))).transpose()?)
     }
 
     fn rule_out(&self) -> Result<Option<Outcome>, Failure> {
@@ -134,7 +158,7 @@ impl FaultSearch {
     }
 
     /// Reports a fault that strikes at the end of `trace`, and stops looking for others at its place.
-    fn report(&mut self, session: &mut Session, initial: bool, trace: Trace) -> Result<(), Halt> {
+    fn report(&mut self, session: &mut Session, initial: bool, trace: Trace, engine: &'static str) -> Result<(), Halt> {
         let probe = if initial { &self.starting } else { &self.running };
         let mut evaluator = Evaluator::new(&trace.states[trace.steps()], None);
         let striking = probe.faults.iter().filter(|(_, strikes)| evaluator.holds(*strikes) == Ok(true));
@@ -149,7 +173,7 @@ impl FaultSearch {
             return Err(Stop::GaveUp(outcome.reason.unwrap_or_default()).into());
         }
         let slot = self.slot.take().unwrap_or_else(|| session.plan("", Kind::Fault));
-        session.settle(slot, outcome.by("bmc"));
+        session.settle(slot, outcome.by(engine));
         for probe in [&mut self.starting, &mut self.running] {
             probe.faults.retain(|(other, _)| other.hazard.span != fault.hazard.span);
         }

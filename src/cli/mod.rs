@@ -3,13 +3,16 @@
 mod args;
 mod assertions;
 mod bounded;
+mod deadlock;
 mod discovery;
 mod export;
 mod faults;
+mod liveness;
 mod problem;
 mod proofs;
 mod session;
 mod supervisor;
+mod symbolic;
 
 use std::process::ExitCode;
 
@@ -76,6 +79,10 @@ fn run(session: &mut Session, command: &Command) -> Result<(), Failure> {
         Command::Check(_) => session.confirm_well_formed(),
         Command::Export { format, output, .. } => export::export(session, *format, output.as_deref()),
         Command::Prove(checking) => assertions::check(session, checking, Method::Prove),
+        Command::Smc { checking, exact_depth } => {
+            assertions::check(session, checking, Method::Smc { exact_depth: *exact_depth })
+        }
+        Command::Deadlock(options) => deadlock::deadlock(session, &options.checking()),
         Command::Bmc { checking, depth } => assertions::check(session, checking, Method::Bmc { depth: *depth }),
         Command::Induct { checking, depth, plain, acyclic } => {
             assertions::check(session, checking, Method::Induct { depth: *depth, plain: *plain, acyclic: *acyclic })

@@ -1,11 +1,12 @@
 //! One assertion with its lemmas, in the forms that engines take, and the checks that turn claims into outcomes.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::{Failure, confirmed};
 use crate::diagnostic::Sources;
 use crate::engine::Goal;
+use crate::engine::bdd::Smc;
 use crate::engine::portfolio::Pool;
 use crate::evidence::{Obligation, check_proof, check_violation, has_initial_state};
 use crate::ir::{Logic, Proof, Property, System, Term, Trace};
@@ -18,13 +19,20 @@ pub struct Model {
     pub system: Rc<System>,
     /// The invariants that engines have claimed so far.
     pub pool: RefCell<Pool>,
+    pub smc: Cell<Option<Smc>>,
     machine: OnceCell<Rc<Machine>>,
     starts: OnceCell<bool>,
 }
 
 impl Model {
     pub fn new(system: Rc<System>) -> Rc<Model> {
-        Rc::new(Model { system, pool: RefCell::default(), machine: OnceCell::new(), starts: OnceCell::new() })
+        Rc::new(Model {
+            system,
+            pool: RefCell::default(),
+            smc: Cell::default(),
+            machine: OnceCell::new(),
+            starts: OnceCell::new(),
+        })
     }
 
     /// The model itself if the observer adds nothing. What holds of the model holds of the product.
@@ -53,12 +61,14 @@ impl Model {
 
     /// Makes `proved` and `bounded` into `vacuous` if the model has no run at all.
     pub fn unless_vacuous(&self, outcome: Outcome) -> Outcome {
-        if matches!(outcome.verdict, Verdict::Proved | Verdict::Bounded) && !self.has_initial_state() {
-            return Outcome::vacuous("the model has no initial state")
-                .advising("look for an initial value outside its type, or for constraints that contradict each other");
-        }
-        outcome
+        let is_open = matches!(outcome.verdict, Verdict::Proved | Verdict::Bounded) && outcome.engine != Some("smc");
+        if is_open && !self.has_initial_state() { no_initial_state() } else { outcome }
     }
+}
+
+pub fn no_initial_state() -> Outcome {
+    Outcome::vacuous("the model has no initial state")
+        .advising("look for an initial value outside its type, or for constraints that contradict each other")
 }
 
 pub struct Problem {

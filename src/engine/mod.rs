@@ -59,6 +59,8 @@ pub enum Claim {
         trace: Trace,
         shortest: bool,
     },
+    /// BDDs found no violation among all reachable states. They cannot leave a worker, so the caller repeats that.
+    Exhausted,
     /// No violation takes this many steps or fewer.
     SafeUpTo(usize),
     /// Safe up to the depth asked, but this counterexample to induction stands. It may be unreachable.

@@ -3,7 +3,7 @@
 //! It trusts the BDDs of the step, but nothing of the search that found the set.
 
 use super::{Checked, Rejection, require};
-use crate::ir::Term;
+use crate::ir::{Term, Var};
 use crate::solver::Stop;
 use crate::solver::cudd::{Bdd, Exhausted};
 use crate::solver::symbolic::Model;
@@ -24,6 +24,14 @@ pub fn check_closure(model: &Model, states: Bdd, invariant: Term) -> Result<Chec
 pub fn check_no_deadlock(model: &Model, states: Bdd) -> Result<Checked<Bdd>, Rejection> {
     let stuck = model.stuck()?.iter().fold(states.clone(), |stuck, condition| &stuck & condition);
     require(stuck.is_empty()?, || "a state of the set has no successor".into())?;
+    closed(model, states)
+}
+
+/// In no reachable state do any values of its variables meet one of the conditions.
+pub fn check_no_fault(model: &Model, states: Bdd, conditions: &[(Term, Vec<Var>)]) -> Result<Checked<Bdd>, Rejection> {
+    for (condition, free) in conditions {
+        require(model.where_possible(*condition, free, &states)?.is_empty()?, || "a fault strikes in the set".into())?;
+    }
     closed(model, states)
 }
 

@@ -214,6 +214,12 @@ pub enum Logic {
 
 impl Property {
     pub fn logic(&self) -> Logic {
+        Logic::of(self.formula)
+    }
+}
+
+impl Logic {
+    pub fn of(formula: Term) -> Logic {
         fn invariant(formula: Term) -> Option<Term> {
             match (formula.op(), formula.args()) {
                 (Op::Temporal(Path::This | Path::All, Modality::Always), &[body]) if !body.is_temporal() => Some(body),
@@ -223,9 +229,9 @@ impl Property {
                 _ => None,
             }
         }
-        match invariant(self.formula) {
+        match invariant(formula) {
             Some(body) => Logic::Invariant(body),
-            None if self.formula.has_ctl() => Logic::Ctl,
+            None if formula.has_ctl() => Logic::Ctl,
             None => Logic::Ltl,
         }
     }

@@ -1,10 +1,12 @@
 //! Rewritings of a system for the engines. Each keeps the way back, so that evidence is about the original.
 
 mod equations;
+mod fairness_counter;
 mod fault_probe;
 mod machine;
 mod monitor;
 
+pub use fairness_counter::FairnessCounter;
 pub use fault_probe::FaultProbe;
 pub use machine::Machine;
 pub use monitor::{LassoMonitor, PrefixMonitor};

@@ -9,25 +9,47 @@ mod ltl;
 mod paths;
 mod reach;
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use num_bigint::BigUint;
 
-use super::Budget;
-use crate::ir::{Logic, Property, System, Term, Trace};
-use crate::solver::Stop;
+use super::{Budget, Claim, Engine, Goal};
+use crate::ir::{Logic, Modality, Path, System, Term, Trace};
 use crate::solver::cudd::{Bdd, Exhausted, Manager};
-use crate::solver::symbolic::Model;
+use crate::solver::symbolic::{Model, require_finite};
+use crate::solver::{Deadline, Stop};
+pub use faults::FaultFindings;
 use paths::{Run, among};
 use reach::Reach;
 
-/// CUDD's own count of its memory. The process stays under 2 GB.
-const MEMORY_LIMIT: usize = 1600 << 20;
-
 pub struct Smc {
     reach: Reach,
-    budget: Budget,
+    /// That of the question at hand, which the manager polls.
+    deadline: Rc<Cell<Deadline>>,
     has_dead_end: Option<bool>,
+}
+
+/// BDDs as one of the portfolio's engines. They cannot resume after a time-out, and start again.
+pub struct Exhaustive(Goal);
+
+impl Exhaustive {
+    /// `None` unless the model is finite and any proof will do.
+    pub fn new(goal: &Goal) -> Option<Exhaustive> {
+        let applies = goal.max_depth == usize::MAX && require_finite(&goal.machine.system, goal.invariant).is_ok();
+        applies.then(|| Exhaustive(goal.clone()))
+    }
+}
+
+impl Engine for Exhaustive {
+    fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
+        let formula = Term::temporal(Path::This, Modality::Always, &[self.0.invariant]);
+        // The portfolio watches the memory of its workers.
+        Ok(match Smc::new(self.0.machine.system.clone(), formula, usize::MAX, budget)?.check(formula, budget)? {
+            Finding::Fails { trace, shortest } => Claim::Fails { trace, shortest },
+            _ => Claim::Exhausted,
+        })
+    }
 }
 
 pub enum Finding {
@@ -62,13 +84,23 @@ pub struct Statistics {
 }
 
 impl Smc {
-    /// `system` includes the observers of the properties to come, and has passed `symbolic::require_finite` with each.
-    /// Their `formulas` guide the order of the variables. After a `Stop`, every further call stops too.
-    pub fn new(system: Rc<System>, formulas: &[Term], budget: &Budget) -> Result<Smc, Stop> {
-        let deadline = budget.deadline;
-        let manager = Manager::new(MEMORY_LIMIT, move || deadline.check().is_err())?;
-        let model = Rc::new(Model::new(manager, system, formulas)?);
-        Ok(Smc { reach: Reach::new(model), budget: budget.clone(), has_dead_end: None })
+    /// `system` has passed `require_finite` with each formula to come. The first of those guides the order of the
+    /// variables. `memory` is in bytes. After a `Stop`, further questions may stop too.
+    pub fn new(system: Rc<System>, formula: Term, memory: usize, budget: &Budget) -> Result<Smc, Stop> {
+        let deadline = Rc::new(Cell::new(budget.deadline));
+        let polled = deadline.clone();
+        // CUDD checks only before it adds nodes, and does not count what growing a table takes.
+        let manager = Manager::new(memory / 8 * 7, move || polled.get().check().is_err())?;
+        let model = Rc::new(Model::new(manager, system, &[formula])?);
+        Ok(Smc { reach: Reach::new(model), deadline, has_dead_end: None })
+    }
+
+    pub fn model(&self) -> &Rc<Model> {
+        &self.reach.model
+    }
+
+    fn start(&self, budget: &Budget) {
+        self.deadline.set(budget.deadline);
     }
 
     /// Gives up the faster search that loses the exact depth.
@@ -76,26 +108,31 @@ impl Smc {
         self.reach.breadth_first = true;
     }
 
-    pub fn check(&mut self, property: &Property) -> Result<Finding, Stop> {
-        let finding = match property.logic() {
-            _ if self.reach.model.initial().is_empty()? => Finding::NoInitialState,
+    pub fn check(&mut self, formula: Term, budget: &Budget) -> Result<Finding, Stop> {
+        self.start(budget);
+        let finding = match Logic::of(formula) {
+            _ if self.model().initial().is_empty()? => Finding::NoInitialState,
             Logic::Invariant(invariant) => {
-                let bad = !&self.reach.model.space().formula(invariant);
-                self.avoids(&[bad], invariant)?
+                self.avoids(&[!&self.model().space().formula(invariant)], invariant, budget)?
             }
-            Logic::Ltl => self.ltl(property.formula)?,
-            Logic::Ctl => self.ctl(property.formula)?,
+            Logic::Ltl => self.ltl(formula)?,
+            Logic::Ctl => self.ctl(formula)?,
         };
-        self.if_exact(finding, property.formula)
+        self.if_exact(finding, formula)
     }
 
     /// A `Finding::Closed` here is for `evidence::check_no_deadlock`.
-    pub fn deadlock(&mut self) -> Result<Finding, Stop> {
-        let model = self.reach.model.clone();
+    pub fn deadlock(&mut self, budget: &Budget) -> Result<Finding, Stop> {
+        self.start(budget);
         let always = Term::bool(true);
-        let finding =
-            if model.initial().is_empty()? { Finding::NoInitialState } else { self.avoids(&model.stuck()?, always)? };
-        self.if_exact(finding, always)
+        if self.model().initial().is_empty()? {
+            return self.if_exact(Finding::NoInitialState, always);
+        }
+        match self.avoids(&self.model().stuck()?, always, budget)? {
+            // A value outside the window might let the state move on.
+            Finding::Fails { .. } if self.model().inexact(&self.reach.layers.seen, always)? => Err(unspecified()),
+            finding => self.if_exact(finding, always),
+        }
     }
 
     /// Absent unless some question has needed all reachable states.
@@ -104,9 +141,9 @@ impl Smc {
         Some(Statistics { states, depth: self.reach.layers.depth(), depth_is_exact: self.reach.layers.complete })
     }
 
-    fn avoids(&mut self, bad: &[Bdd], invariant: Term) -> Result<Finding, Exhausted> {
+    fn avoids(&mut self, bad: &[Bdd], invariant: Term, budget: &Budget) -> Result<Finding, Exhausted> {
         self.reach.model.space().forget_terms();
-        match self.reach.path_to(bad, &self.budget)? {
+        match self.reach.path_to(bad, budget)? {
             Some(path) => self.fails(path.into(), true),
             None => Ok(Finding::Closed(vec![Closure {
                 model: self.reach.model.clone(),
@@ -135,11 +172,11 @@ impl Smc {
         match finding {
             _ if !model.inexact(&explored, formula)? => Ok(finding),
             Finding::Fails { trace, .. } => Ok(Finding::Fails { trace, shortest: false }),
-            _ => Err(Stop::GaveUp(
-                "the model uses an unspecified number, such as the result of a division by zero, and BDDs cannot try \
-                 all its values; remove the fault, or try `prove`"
-                    .into(),
-            )),
+            _ => Err(unspecified()),
         }
     }
+}
+
+fn unspecified() -> Stop {
+    Stop::GaveUp("BDDs cannot try every value of an unspecified number, such as that of a division by zero".into())
 }

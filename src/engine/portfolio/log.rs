@@ -21,6 +21,7 @@ pub(super) enum Entry {
     Lemmas { lemmas: PackedTerms, k: usize },
     Holds { lemmas: PackedTerms, k: usize },
     Fails { trace: Trace, shortest: bool },
+    Exhausted,
     GaveUp(String),
     Crashed(String),
 }

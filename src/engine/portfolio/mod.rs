@@ -29,6 +29,15 @@ pub struct Settings {
     pub engines: Vec<String>,
 }
 
+impl Settings {
+    pub fn without(&mut self, engine: &str) {
+        self.engines.retain(|name| name != engine);
+        if self.engines.is_empty() {
+            self.engines = ROSTER.iter().map(|member| member.name.to_owned()).filter(|name| name != engine).collect();
+        }
+    }
+}
+
 /// Invariants that engines have claimed. Together they are `k`-inductive, given the goal's known ones.
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
@@ -116,6 +125,7 @@ impl Runner {
         self.link.append(&match ending {
             Ok(Ok(Claim::Holds(proof))) => Entry::Holds { lemmas: PackedTerms::pack(&proof.lemmas), k: proof.k },
             Ok(Ok(Claim::Fails { trace, shortest })) => Entry::Fails { trace, shortest },
+            Ok(Ok(Claim::Exhausted)) => Entry::Exhausted,
             Ok(Ok(Claim::SafeUpTo(_) | Claim::NotInductive(_))) => Entry::GaveUp(String::new()),
             Ok(Err(Stop::OutOfTime)) => return,
             Ok(Err(Stop::GaveUp(reason))) => Entry::GaveUp(reason),
@@ -152,6 +162,7 @@ impl Referee<'_> {
                 Entry::Fails { trace, shortest } => {
                     return Some(Decision::Claimed { engine, claim: Claim::Fails { trace, shortest } });
                 }
+                Entry::Exhausted => return Some(Decision::Claimed { engine, claim: Claim::Exhausted }),
                 Entry::GaveUp(reason) => self.retire(number, reason),
                 Entry::Crashed(message) => {
                     self.crash = Some(format!("the engine `{engine}` failed: {message}"));

@@ -1,5 +1,6 @@
 //! The engines of the portfolio, in the order in which they are first tried.
 
+use crate::engine::bdd::Exhaustive;
 use crate::engine::{Bmc, Engine, Goal, Ic3, Induction, Lemmas, Zones};
 
 pub struct Member {
@@ -18,4 +19,5 @@ pub const ROSTER: &[Member] = &[
     Member { name: "ic3", warm_up: 40, weight: 4, start: |goal| Some(Box::new(Ic3::new(goal))) },
     Member { name: "zones", warm_up: 0, weight: 2, start: |goal| Zones::new(goal).map(|zones| Box::new(zones) as _) },
     Member { name: "bmc", warm_up: 0, weight: 1, start: |goal| Some(Box::new(Bmc::new(goal))) },
+    Member { name: "smc", warm_up: 0, weight: 1, start: |goal| Some(Box::new(Exhaustive::new(goal)?)) },
 ];

@@ -21,10 +21,7 @@ impl From<Exhausted> for Stop {
     fn from(exhausted: Exhausted) -> Stop {
         match exhausted {
             Exhausted::Stopped => Stop::OutOfTime,
-            Exhausted::Memory => Stop::GaveUp(
-                "the BDDs outgrew their memory; try `prove`, which needs no set of reachable states, or smaller parameters"
-                    .into(),
-            ),
+            Exhausted::Memory => Stop::GaveUp("the BDDs outgrew the memory limit".into()),
         }
     }
 }

@@ -45,10 +45,8 @@ fn terms(system: &System) -> impl Iterator<Item = Term> {
 
 /// The unspecified values that get a window.
 pub(super) fn windowed(system: &System) -> impl Iterator<Item = Var> {
-    let hidden = |var: &Var| system.variables[var].span.is_none();
-    system
-        .with_role(Role::Input)
-        .filter(move |var| hidden(var) && var.sort().is_numeric() && var.value_count().is_none())
+    let free = system.with_role(Role::Input).chain(system.with_role(Role::Constant));
+    free.filter(|var| system.variables[var].span.is_none() && var.sort().is_numeric() && var.value_count().is_none())
 }
 
 /// The domain of each finite variable that is not defined.

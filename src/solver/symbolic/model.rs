@@ -176,7 +176,8 @@ impl Model {
     fn conjuncts(&self, formula: Term, free: &[Var]) -> Result<Vec<Bdd>, Exhausted> {
         let mut conjuncts = Vec::new();
         for var in free.iter().rev() {
-            self.space.declare(*var, &Domain::of(*var).expect("a free variable is finite"))?;
+            let domain = Domain::of(*var).unwrap_or_else(|| finite::domains(&self.system)[var].clone());
+            self.space.declare(*var, &domain)?;
             conjuncts.push(self.space.well_spelt(*var, false));
         }
         conjuncts.extend(formula.conjuncts().into_iter().map(|conjunct| self.space.formula(conjunct)));
@@ -238,7 +239,20 @@ impl Model {
             }
         }
         Ok(!self.space.formula(in_init).is_empty()?
-            || reached.meets(&self.space.formula(in_step | taint.of(formula)))?)
+            || self.inexact_formula(reached, formula)?
+            || reached.meets(&self.formula_over_choices(in_step)?)?)
+    }
+
+    /// Whether the window may hide a value that `formula` takes in `reached`, or on a step from there.
+    pub fn inexact_formula(&self, reached: &Bdd, formula: Term) -> Result<bool, Exhausted> {
+        let windowed = finite::windowed(&self.system).next().is_some();
+        Ok(windowed && reached.meets(&self.formula_over_choices(Taint::new(&self.system).of(formula))?)?)
+    }
+
+    fn formula_over_choices(&self, formula: Term) -> Result<Bdd, Exhausted> {
+        let is_choice = |var: &Var| self.system.variables[var].role == Role::Choice;
+        let choices: Vec<Var> = formula.current_vars().into_iter().filter(is_choice).collect();
+        Ok(self.space.manager.all(&self.conjuncts(formula, &choices)?))
     }
 }
 

@@ -1,0 +1,114 @@
+//! `smc`: a finite model's BDDs, which its assertions share, and the checks of what they show.
+
+use std::rc::Rc;
+
+use super::assertions::Attempt;
+use super::problem::{Model, Safety};
+use super::session::Session;
+use super::{Failure, confirmed, undecided};
+use crate::diagnostic::Diagnostic;
+use crate::engine::Budget;
+use crate::engine::bdd::{Closure, Finding, Smc, Statistics};
+use crate::evidence::{check_closure, check_run, check_violation};
+use crate::ir::{Assertion, Modality, Path, Term, Trace};
+use crate::report::{Outcome, Verdict};
+use crate::solver::Stop;
+use crate::solver::symbolic::require_finite;
+
+pub const TOO_LARGE: &str = "try `saltus prove`, which needs no set of all reachable states, or smaller parameters";
+
+pub fn refuse_infinite(assertion: &Assertion) -> Result<(), Diagnostic> {
+    let Assertion { system, property } = assertion;
+    let finite =
+        require_finite(system, property.formula).and_then(|()| require_finite(&property.observer, property.formula));
+    finite.map_err(|culprit| {
+        let message = format!("`smc` needs a finite model, but `{}` has infinitely many values", culprit.var.name());
+        let error = Diagnostic { span: culprit.span.or(property.span), ..Diagnostic::usage(message) };
+        error.help("run `saltus prove`, which handles infinite types")
+    })
+}
+
+impl Model {
+    /// Asks the BDDs, which are built at the first question. They are dropped after a failure, which spoils them.
+    pub fn ask<T>(
+        &self,
+        session: &Session,
+        formula: Term,
+        budget: &Budget,
+        question: impl FnOnce(&mut Smc) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let memory = (session.common.memory as usize) << 20;
+        let mut smc = self.smc.take().map_or_else(|| Smc::new(self.system.clone(), formula, memory, budget), Ok)?;
+        let answer = question(&mut smc)?;
+        self.smc.set(Some(smc));
+        Ok(answer)
+    }
+}
+
+/// Decides the assertion on a model that is finite.
+pub fn smc(attempt: &Attempt, exact_depth: bool) -> Result<Outcome, Failure> {
+    decide(attempt, &attempt.problem.model, attempt.problem.property.formula, exact_depth)
+}
+
+/// Likewise, for an invariant that implies it.
+pub fn safety(attempt: &Attempt, safety: &Safety) -> Result<Outcome, Failure> {
+    decide(attempt, &safety.model, Term::temporal(Path::This, Modality::Always, &[safety.invariant]), false)
+}
+
+fn decide(attempt: &Attempt, model: &Rc<Model>, formula: Term, exact_depth: bool) -> Result<Outcome, Failure> {
+    let answer = model.ask(attempt.session, formula, &attempt.budget, |smc| {
+        if exact_depth {
+            smc.stay_breadth_first();
+        }
+        Ok((smc.check(formula, &attempt.budget)?, smc.statistics()))
+    });
+    let (finding, statistics) = match answer {
+        Ok(answer) => answer,
+        Err(stop) => return Ok(undecided(stop).advising(TOO_LARGE).by("smc")),
+    };
+    let outcome = match finding {
+        Finding::Closed(closures) => {
+            let check = |Closure { model, states, invariant }| check_closure(&model, states, invariant);
+            let checked: Result<Vec<_>, _> = closures.into_iter().map(check).collect();
+            confirmed(checked, |checked| Outcome::proved(&checked[0]))?
+        }
+        Finding::Holds => Outcome::unchecked(true),
+        Finding::Fails { trace, shortest } => attempt.problem.violated(&attempt.session.sources, trace, shortest)?,
+        Finding::Refuted(trace) => refuted(attempt, trace)?,
+        Finding::NoInitialState => super::problem::no_initial_state(),
+        Finding::NoInfiniteRun => no_infinite_run(),
+    };
+    Ok(with_statistics(outcome, statistics).by("smc"))
+}
+
+pub fn no_infinite_run() -> Outcome {
+    Outcome::vacuous("every run of the model ends, and only an endless run could violate this")
+        .advising("run `saltus deadlock` to see where")
+}
+
+/// The verdict on a CTL formula counts as checked if the trace alone refutes it.
+fn refuted(attempt: &Attempt, trace: Trace) -> Result<Outcome, Failure> {
+    let (system, sources) = (&attempt.problem.model.system, &attempt.session.sources);
+    if let Ok(trace) = check_violation(system, &attempt.problem.property, trace.clone()) {
+        return Ok(Outcome::violated(sources, system, &trace, false));
+    }
+    confirmed(check_run(system, trace), |trace| Outcome {
+        checked: false,
+        notes: vec!["no single run refutes this formula; the trace goes as far as one run can show".into()],
+        ..Outcome::violated(sources, system, &trace, false)
+    })
+}
+
+pub fn with_statistics(mut outcome: Outcome, statistics: Option<Statistics>) -> Outcome {
+    if let Some(Statistics { states, depth, depth_is_exact }) =
+        statistics.filter(|_| outcome.verdict != Verdict::Vacuous)
+    {
+        let noun = if states == 1u8.into() { "state" } else { "states" };
+        let bound = if depth_is_exact { "" } else { "at least " };
+        outcome.notes.push(format!("{states} reachable {noun}, depth {bound}{depth}"));
+        let reachable =
+            serde_json::json!({ "states": states.to_string(), "depth": depth, "exact_depth": depth_is_exact });
+        outcome.extra.insert("reachable".into(), reachable);
+    }
+    outcome
+}
