@@ -9,7 +9,7 @@ use super::problem::{Model, Problem};
 use super::proofs::Proofs;
 use super::session::Session;
 use super::supervisor::Slot;
-use super::{Failure, bounded, discovery, symbolic};
+use super::{Failure, bounded, discovery, plain, symbolic};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Budget;
 use crate::ir::{Assertion, Logic, OrderedMap, System, Term};
@@ -213,7 +213,7 @@ impl Checker<'_> {
             Attempt { session: self.session, options: self.options, proofs: &mut self.proofs, problem, budget };
         let outcome: Outcome = match method {
             Method::Bmc { depth } => bounded::bmc(&attempt, depth)?,
-            Method::Induct { depth, plain: true, acyclic } => bounded::plain_induction(&mut attempt, depth, acyclic)?,
+            Method::Induct { depth, plain: true, acyclic } => plain::induct(&mut attempt, depth, acyclic)?,
             Method::Induct { depth, acyclic, .. } => discovery::induct(&mut attempt, depth, acyclic)?,
             Method::Smc { exact_depth } => symbolic::smc(&attempt, exact_depth)?,
             Method::Prove => discovery::prove(&mut attempt)?,

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::assertions::Attempt;
 use super::problem::Safety;
-use super::{Failure, bounded, liveness, symbolic, undecided};
+use super::{Failure, bounded, liveness, plain, symbolic, undecided};
 use crate::engine::portfolio::{self, Decision, Pool};
 use crate::engine::{Bmc, Budget, Claim, Engine, Goal, Induction, shrink};
 use crate::evidence::{Obligation, check_proof};
@@ -28,13 +28,13 @@ pub fn prove(attempt: &mut Attempt) -> Result<Outcome, Failure> {
 
 pub fn induct(attempt: &mut Attempt, depth: usize, acyclic: bool) -> Result<Outcome, Failure> {
     let Some(mut safety) = attempt.problem.safety().filter(|safety| safety.complete) else {
-        return bounded::beyond_induction(attempt, depth);
+        return plain::beyond_induction(attempt, depth);
     };
     if depth == 0 {
-        return bounded::plain_induction(attempt, depth, acyclic);
+        return plain::induct(attempt, depth, acyclic);
     }
     if acyclic {
-        let outcome = bounded::plain_induction(attempt, depth, acyclic)?;
+        let outcome = plain::induct(attempt, depth, acyclic)?;
         if outcome.verdict != Verdict::Unknown {
             return Ok(outcome);
         }
@@ -124,7 +124,7 @@ fn explain_failure(attempt: &mut Attempt, safety: &Safety, pool: &Pool) -> Resul
         Ok(Claim::NotInductive(trace)) => {
             let vars = variables_that_matter(&safety.model.system, &trace, safety.invariant);
             let view = TraceView::restricted(&attempt.session.sources, &problem.model.system, &trace, &vars);
-            bounded::not_inductive(view, goal.max_depth)
+            plain::not_inductive(view, goal.max_depth)
         }
         Ok(Claim::Holds(proof)) => {
             let proof = Proof { lemmas, k: proof.k.max(pool.k), acyclic: false };
@@ -142,12 +142,11 @@ fn explain_failure(attempt: &mut Attempt, safety: &Safety, pool: &Pool) -> Resul
 
 /// The shortest of the pool's lemmas, once the checker has confirmed them all.
 fn proved_lemmas(attempt: &Attempt, safety: &Safety, mut lemmas: Vec<Term>, k: usize) -> Vec<String> {
-    let (system, known) = (&*safety.model.system, attempt.problem.known());
-    let obligation = Obligation { system, invariant: Term::bool(true), known: &known };
+    let obligation = Obligation { invariant: Term::bool(true), ..safety.obligation() };
     let proof = Proof { lemmas: lemmas.clone(), k, acyclic: false };
     if check_proof(obligation, proof, attempt.budget.deadline).is_err() {
         return Vec::new();
     }
     lemmas.sort_by_cached_key(|lemma| lemma.current_vars().len());
-    lemmas.iter().take(LEMMAS_SHOWN).map(|lemma| attempt.session.program.show(system, *lemma)).collect()
+    lemmas.iter().take(LEMMAS_SHOWN).map(|lemma| attempt.session.program.show(obligation.system, *lemma)).collect()
 }

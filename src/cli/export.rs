@@ -5,7 +5,6 @@ use super::args::Format;
 use super::problem::{Model, Problem};
 use super::session::Session;
 use crate::diagnostic::Diagnostic;
-use crate::evidence::Obligation;
 use crate::report::{render_horn, render_vmt, write_whole};
 
 pub fn export(session: &mut Session, format: Format, output: Option<&std::path::Path>) -> Result<(), Failure> {
@@ -18,10 +17,9 @@ pub fn export(session: &mut Session, format: Format, output: Option<&std::path::
         let message = format!("`{}` is not a safety property, and only those can be exported", problem.property.name);
         return Err(Diagnostic { span: problem.property.span, ..Diagnostic::usage(message) }.into());
     };
-    let obligation = Obligation { system: &safety.model.system, invariant: safety.invariant, known: &[] };
     let text = match format {
-        Format::Horn => render_horn(obligation),
-        Format::Vmt => render_vmt(obligation),
+        Format::Horn => render_horn(safety.obligation()),
+        Format::Vmt => render_vmt(safety.obligation()),
     };
     match output {
         Some(path) => write_whole(path, &text)?,

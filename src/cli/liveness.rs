@@ -96,8 +96,9 @@ impl Counting {
                     return problem.violated(&attempt.session.sources, trace, false).map(Some);
                 }
                 (Decision::Claimed { claim: Claim::Holds(proof), .. }, Some(prefix_proof)) => {
-                    let on_prefixes = problem.proved(prefixes, prefix_proof)?;
-                    let outcome = if on_prefixes.checked { problem.proved(&counted, proof)? } else { on_prefixes };
+                    let jobs = attempt.session.jobs();
+                    let on_prefixes = prefixes.proved(prefix_proof, jobs)?;
+                    let outcome = if on_prefixes.checked { counted.proved(proof, jobs)? } else { on_prefixes };
                     return Ok(Some(unless_all_runs_end(attempt, outcome)));
                 }
                 (Decision::Claimed { .. }, _) => self.bound *= 2,

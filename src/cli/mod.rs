@@ -8,6 +8,7 @@ mod discovery;
 mod export;
 mod faults;
 mod liveness;
+mod plain;
 mod problem;
 mod proofs;
 mod session;
@@ -48,12 +49,13 @@ impl From<Diagnostic> for Failure {
 
 /// The outcome that `check` leads to, or `unknown` if the check could not be finished.
 fn confirmed<T>(check: Result<T, Rejection>, outcome: impl FnOnce(T) -> Outcome) -> Result<Outcome, Failure> {
-    match check {
-        Ok(evidence) => Ok(outcome(evidence)),
-        Err(Rejection::Undecided(stop)) => Ok(undecided(stop)),
-        Err(Rejection::Wrong(complaint)) => {
-            Err(Failure::Internal(format!("an engine's evidence is wrong: {complaint}")))
-        }
+    check.map_or_else(rejected, |evidence| Ok(outcome(evidence)))
+}
+
+fn rejected(rejection: Rejection) -> Result<Outcome, Failure> {
+    match rejection {
+        Rejection::Undecided(stop) => Ok(undecided(stop)),
+        Rejection::Wrong(complaint) => Err(Failure::Internal(format!("an engine's evidence is wrong: {complaint}"))),
     }
 }
 

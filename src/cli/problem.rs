@@ -2,17 +2,21 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::{Failure, confirmed};
 use crate::diagnostic::Sources;
 use crate::engine::Goal;
 use crate::engine::bdd::Smc;
 use crate::engine::portfolio::Pool;
-use crate::evidence::{Obligation, check_proof, check_violation, has_initial_state};
+use crate::evidence::{Checked, Obligation, PendingCheck, Rejection, check_proof, check_violation, has_initial_state};
 use crate::ir::{Logic, Proof, Property, System, Term, Trace};
 use crate::report::{Outcome, Verdict};
-use crate::solver::Deadline;
+use crate::solver::{Deadline, Stop};
 use crate::transform::{Machine, PrefixMonitor};
+
+/// Work that is over sooner than this is not worth a worker process.
+pub const WORTH_FORKING: Duration = Duration::from_millis(15);
 
 /// A system, with what its assertions can share.
 pub struct Model {
@@ -59,10 +63,14 @@ impl Model {
         *self.starts.get_or_init(|| has_initial_state(&self.system, Deadline::NEVER).unwrap_or(true))
     }
 
-    /// Makes `proved` and `bounded` into `vacuous` if the model has no run at all.
+    /// Says `vacuous` instead if the model has no run at all.
     pub fn unless_vacuous(&self, outcome: Outcome) -> Outcome {
         let is_open = matches!(outcome.verdict, Verdict::Proved | Verdict::Bounded) && outcome.engine != Some("smc");
-        if is_open && !self.has_initial_state() { no_initial_state() } else { outcome }
+        if (is_open || outcome.counterexample_to_induction.is_some()) && !self.has_initial_state() {
+            no_initial_state()
+        } else {
+            outcome
+        }
     }
 }
 
@@ -93,13 +101,33 @@ pub struct Safety {
     pub goal: Goal,
     /// Whether the invariant implies the property, which it does not for liveness.
     pub complete: bool,
+    /// The problem's lemmas, over the system.
+    known: Vec<Term>,
 }
 
 impl Safety {
     pub fn new(problem: &Problem, model: Rc<Model>, invariant: Term, complete: bool) -> Safety {
         let mut goal = Goal::new(model.machine(), invariant, &problem.known());
         goal.hints = problem.hints.iter().map(|hint| goal.machine.inline(*hint)).collect();
-        Safety { model, invariant, goal, complete }
+        Safety { model, invariant, goal, complete, known: problem.known() }
+    }
+
+    pub fn obligation(&self) -> Obligation<'_> {
+        Obligation { system: &self.model.system, invariant: self.invariant, known: &self.known }
+    }
+
+    pub fn proved(&self, proof: Proof, jobs: usize) -> Result<Outcome, Failure> {
+        confirmed(self.check(proof, jobs), |proof| Outcome { k: Some(proof.k), ..Outcome::proved(&proof) })
+    }
+
+    /// A check that is not over at once is shared out among `jobs` workers.
+    pub fn check(&self, proof: Proof, jobs: usize) -> Result<Checked<Proof>, Rejection> {
+        match check_proof(self.obligation(), proof.clone(), Deadline::after(WORTH_FORKING)) {
+            Err(Rejection::Undecided(Stop::OutOfTime)) => {}
+            settled => return settled,
+        }
+        let shared_out = PendingCheck::start(self.obligation(), proof.clone(), jobs).and_then(PendingCheck::wait);
+        shared_out.map_or_else(|| check_proof(self.obligation(), proof, Deadline::NEVER), Ok)
     }
 }
 
@@ -129,14 +157,6 @@ impl Problem {
         let system = &self.model.system;
         confirmed(check_violation(system, &self.property, trace), |trace| {
             Outcome::violated(sources, system, &trace, shortest)
-        })
-    }
-
-    pub fn proved(&self, safety: &Safety, proof: Proof) -> Result<Outcome, Failure> {
-        let obligation = Obligation { system: &safety.model.system, invariant: safety.invariant, known: &self.known() };
-        confirmed(check_proof(obligation, proof, Deadline::NEVER), |proof| Outcome {
-            k: Some(proof.k),
-            ..Outcome::proved(&proof)
         })
     }
 }

@@ -4,17 +4,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Failure;
 use super::args::Checking;
 use super::assertions::Attempt;
 use super::problem::Safety;
 use super::session::Session;
+use super::{Failure, rejected};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Outline;
-use crate::evidence::Obligation;
+use crate::evidence::Checked;
 use crate::frontend::WrittenLemma;
-use crate::ir::{Logic, Term};
-use crate::report::{Outcome, Verdict, render_certificate, write_whole};
+use crate::ir::{Logic, Proof, Term};
+use crate::report::{Outcome, render_certificate, write_whole};
 
 pub struct Proofs {
     certificate_path: Option<PathBuf>,
@@ -45,36 +45,44 @@ impl Proofs {
 impl Attempt<'_> {
     /// Has the proof checked and, if it stands, adds it to the output files.
     pub fn conclude(&mut self, safety: &Safety, outline: Outline) -> Result<Outcome, Failure> {
-        let mut outcome = self.problem.proved(safety, outline.proof.clone())?;
-        if outcome.verdict != Verdict::Proved {
-            return Ok(outcome);
+        match safety.check(outline.proof, self.session.jobs()) {
+            Ok(proof) => self.publish(safety, &proof, &outline.stages),
+            Err(rejection) => rejected(rejection),
         }
+    }
+
+    pub fn publish(
+        &mut self,
+        safety: &Safety,
+        proof: &Checked<Proof>,
+        stages: &[Vec<Term>],
+    ) -> Result<Outcome, Failure> {
+        let mut outcome = Outcome { k: Some(proof.k), ..Outcome::proved(proof) };
         let system = &*safety.model.system;
-        outcome.lemmas = outline.proof.lemmas.iter().map(|lemma| self.session.program.show(system, *lemma)).collect();
+        outcome.lemmas = proof.lemmas.iter().map(|lemma| self.session.program.show(system, *lemma)).collect();
         self.proofs.count += 1;
         if let Some(path) = &self.proofs.certificate_path {
-            let obligation = Obligation { system, invariant: safety.invariant, known: &self.problem.known() };
             let relied_on: Vec<&str> = self.problem.lemmas.iter().map(|(name, _)| name.as_str()).collect();
             self.proofs.certificate +=
-                &render_certificate(&self.problem.property.name, obligation, &outline.proof, &relied_on);
+                &render_certificate(&self.problem.property.name, safety.obligation(), proof, &relied_on);
             write_whole(path, &self.proofs.certificate)?;
         }
         if let Some(path) = self.proofs.lemmas_path.clone() {
-            outcome.notes.push(self.emit(&path, safety, &outline)?);
+            outcome.notes.push(self.emit(&path, safety, proof.k, stages)?);
         }
         Ok(outcome)
     }
 
     /// Returns how to replay the proof from the file.
-    fn emit(&mut self, path: &Path, safety: &Safety, outline: &Outline) -> Result<String, Failure> {
+    fn emit(&mut self, path: &Path, safety: &Safety, k: usize, stages: &[Vec<Term>]) -> Result<String, Failure> {
         let (problem, program) = (self.problem, &self.session.program);
         let mut taken = program.assertions();
         taken.extend(self.proofs.lemmas.iter().map(|lemma| lemma.name.clone()));
         let mut names =
             (1..).map(|number| format!("{}_lemma{number}", problem.property.name)).filter(|name| !taken.contains(name));
-        let mut replay = format!("saltus induct --plain -d {}", outline.proof.k);
+        let mut replay = format!("saltus induct --plain -d {k}");
         problem.lemmas.iter().for_each(|(name, _)| replay += &format!(" -l {name}"));
-        for (stage, name) in outline.stages.iter().zip(&mut names) {
+        for (stage, name) in stages.iter().zip(&mut names) {
             // The monitor of a temporal formula has no name in the source.
             let is_stated = |lemma: &Term| {
                 *lemma != safety.goal.invariant || matches!(problem.property.logic(), Logic::Invariant(_))

@@ -108,9 +108,13 @@ impl Session {
         self.send(Event::Warning(warning));
     }
 
+    pub fn jobs(&self) -> usize {
+        self.common.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+    }
+
     pub fn portfolio(&self, engines: &[String]) -> Settings {
-        let jobs = self.common.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        Settings { jobs, memory: u64::from(self.common.memory) << 20, engines: engines.to_vec() }
+        let memory = u64::from(self.common.memory) << 20;
+        Settings { jobs: self.jobs(), memory, engines: engines.to_vec(), bounded: false }
     }
 
     /// Opens the next place in the list of results.

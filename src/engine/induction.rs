@@ -5,25 +5,37 @@
 
 use super::{Bmc, Budget, Claim, Engine, Goal, Unrolling};
 use crate::ir::{Proof, Term, Var};
-use crate::solver::Stop;
+use crate::solver::{Stop, pieces};
 
 pub struct Induction {
     goal: Goal,
     base: Bmc,
     step: Unrolling,
-    acyclic: bool,
+    pieces: Vec<Term>,
+    /// The variables that tell states apart, if the step's states must differ.
+    distinct: Option<Vec<Var>>,
 }
 
 impl Induction {
     pub fn new(goal: &Goal, acyclic: bool) -> Induction {
         let mut step = Unrolling::from_anywhere(&goal.machine);
         step.solver.assert_all(&goal.known, 0);
-        Induction { goal: goal.clone(), base: Bmc::new(goal), step, acyclic }
+        let distinct = acyclic.then(|| goal.machine.system.state_vars().collect());
+        Induction { goal: goal.clone(), base: Bmc::new(goal), step, pieces: pieces(goal.invariant), distinct }
     }
 
     /// The base case, to search deeper than the proof needed.
     pub fn base(&mut self) -> &mut Bmc {
         &mut self.base
+    }
+
+    /// The k that is being tried. Every smaller one has failed.
+    pub fn k(&self) -> usize {
+        self.step.steps()
+    }
+
+    pub fn set_max_depth(&mut self, max_depth: usize) {
+        self.goal.max_depth = max_depth;
     }
 
     fn take_in(&mut self, lemmas: Vec<Term>) {
@@ -36,13 +48,6 @@ impl Induction {
         self.step.extend();
         let last = self.step.steps();
         self.step.solver.assert_all(&self.goal.known, last);
-        if self.acyclic {
-            let vars: Vec<Var> = self.goal.machine.system.state_vars().collect();
-            for earlier in 0..last {
-                let same = self.step.solver.same(vars.iter().copied(), earlier, last);
-                self.step.solver.assert_lit(!same);
-            }
-        }
     }
 }
 
@@ -51,14 +56,13 @@ impl Engine for Induction {
         loop {
             self.take_in(budget.received());
             let k = self.step.steps();
-            let holds = self.step.solver.lit(self.goal.invariant, k);
-            if !self.step.solver.check(&[!holds], budget.deadline)? {
-                return Ok(Claim::Holds(Proof { lemmas: Vec::new(), k, acyclic: self.acyclic }));
+            if self.step.solver.implies(&self.pieces, k, self.distinct.as_deref(), budget.deadline)? {
+                return Ok(Claim::Holds(Proof { lemmas: Vec::new(), k, acyclic: self.distinct.is_some() }));
             }
             if let Some(trace) = self.base.search(k, budget)? {
                 return Ok(Claim::Fails { trace, shortest: true });
             }
-            if k == self.goal.max_depth {
+            if k >= self.goal.max_depth {
                 return self.step.trace().map(Claim::NotInductive);
             }
             self.deepen();

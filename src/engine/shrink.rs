@@ -93,7 +93,7 @@ impl<'a> Shrinker<'a> {
             return Ok(());
         }
         self.drop_lemmas()?;
-        let pieces: OrderedSet<Term> = self.lemmas().into_iter().flat_map(clauses).collect();
+        let pieces: OrderedSet<Term> = self.lemmas().into_iter().flat_map(Term::distributed).collect();
         if pieces.len() <= READABLE && pieces.iter().any(|piece| !self.supports.contains_key(piece)) {
             self.justify_all(&pieces)?;
         }
@@ -174,17 +174,5 @@ impl<'a> Shrinker<'a> {
         stages.retain(|stage| stage[..] != [self.goal.invariant]);
         let lemmas = stages.iter().flatten().copied().filter(|lemma| *lemma != self.goal.invariant).collect();
         Outline { proof: Proof { lemmas, k: self.k, acyclic: false }, stages }
-    }
-}
-
-/// `a => b AND c` as `a => b` and `a => c`.
-fn clauses(lemma: Term) -> Vec<Term> {
-    let disjuncts = if *lemma.op() == Op::Or { lemma.args() } else { std::slice::from_ref(&lemma) };
-    let (conjunctions, others): (Vec<Term>, Vec<Term>) = disjuncts.iter().partition(|part| *part.op() == Op::And);
-    match conjunctions[..] {
-        [conjunction] => {
-            conjunction.args().iter().map(|part| Term::any(others.iter().copied().chain([*part]))).collect()
-        }
-        _ => vec![lemma],
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::{Checked, Rejection, require};
 use crate::ir::{Action, OrderedMap, Proof, Role, Sort, System, Term, Var};
-use crate::solver::{Deadline, Solver, Stop, Substitution, Workload};
+use crate::solver::{Deadline, Solver, Stop, Substitution, Workload, pieces};
 
 /// What a proof must show.
 #[derive(Clone, Copy)]
@@ -19,45 +19,67 @@ pub struct Obligation<'a> {
 }
 
 pub fn check_proof(obligation: Obligation, proof: Proof, deadline: Deadline) -> Result<Checked<Proof>, Rejection> {
-    let Obligation { system, invariant, known } = obligation;
-    let claim = Term::all(proof.lemmas.iter().copied().chain([invariant]));
-    let is_state_formula = !claim.has_next()
-        && !claim.is_temporal()
-        && claim.current_vars().iter().all(|var| system.variables.get(var).is_some_and(|v| v.role != Role::Choice));
-    require(is_state_formula, || "a lemma is not a formula over the state".into())?;
-
-    let relation = Relation::of(system);
-    let in_every_state: Vec<Term> = relation.state.iter().chain(known).copied().collect();
-    if proof.k > 0 {
-        let mut base = relation.solver();
-        base.assert_all(&relation.init, 0);
-        let mut reached = base.all([]);
-        let mut broken = Vec::new();
-        for frame in 0..proof.k {
-            let entered = frame.checked_sub(1).map(|before| base.lit(Term::all(relation.step.iter().copied()), before));
-            let valid = base.lit(Term::all(in_every_state.iter().copied()), frame);
-            reached = base.all([reached, valid].into_iter().chain(entered));
-            let holds = base.lit(claim, frame);
-            broken.push(base.all([reached, !holds]));
-        }
-        let broken = base.any(broken);
-        require(!base.check(&[broken], deadline)?, || "the base case fails".into())?;
-    }
-
-    let mut step = relation.solver();
-    for frame in 0..=proof.k {
-        step.assert_all(&in_every_state, frame);
-        step.assert(claim.negated_if(frame == proof.k), frame);
-        if frame < proof.k {
-            step.assert_all(&relation.step, frame);
-        }
-        for earlier in (0..frame).filter(|_| proof.acyclic) {
-            let same = step.same(system.state_vars(), earlier, frame);
-            step.assert_lit(!same);
-        }
-    }
-    require(!step.check(&[], deadline)?, || "the induction step fails".into())?;
+    let queries = Queries::new(obligation, &proof)?;
+    queries.base(deadline)?;
+    queries.step(&queries.pieces, deadline)?;
     Ok(Checked(proof))
+}
+
+/// What has to be asked of a proof.
+pub(super) struct Queries {
+    relation: Relation,
+    in_every_state: Term,
+    /// The invariant with the lemmas.
+    claim: Term,
+    /// The claim again, as conjuncts.
+    pub pieces: Vec<Term>,
+    k: usize,
+    distinct: Option<Vec<Var>>,
+}
+
+impl Queries {
+    pub fn new(obligation: Obligation, proof: &Proof) -> Result<Queries, Rejection> {
+        let Obligation { system, invariant, known } = obligation;
+        let claim = Term::all(proof.lemmas.iter().copied().chain([invariant]));
+        let is_state_formula = !claim.has_next()
+            && !claim.is_temporal()
+            && claim.current_vars().iter().all(|var| system.variables.get(var).is_some_and(|v| v.role != Role::Choice));
+        require(is_state_formula, || "a lemma is not a formula over the state".into())?;
+        let relation = Relation::of(system);
+        let in_every_state = Term::all(relation.state.iter().chain(known).copied());
+        let distinct = proof.acyclic.then(|| system.state_vars().collect());
+        Ok(Queries { relation, in_every_state, claim, pieces: pieces(claim), k: proof.k, distinct })
+    }
+
+    fn solver(&self) -> Solver {
+        let substitution = Substitution { definitions: self.relation.definitions.clone(), ..Substitution::default() };
+        Solver::substituting(Workload::Incremental, substitution)
+    }
+
+    pub fn base(&self, deadline: Deadline) -> Result<(), Rejection> {
+        let mut solver = self.solver();
+        for frame in 0..self.k {
+            match frame.checked_sub(1) {
+                None => solver.assert_all(&self.relation.init, 0),
+                Some(before) => solver.assert_all(&self.relation.step, before),
+            }
+            solver.assert(self.in_every_state, frame);
+            require(solver.implies(&[self.claim], frame, None, deadline)?, || "the base case fails".into())?;
+        }
+        Ok(())
+    }
+
+    /// The whole claim, in k states, carries `pieces` into the next.
+    pub fn step(&self, pieces: &[Term], deadline: Deadline) -> Result<(), Rejection> {
+        let mut solver = self.solver();
+        for frame in 0..self.k {
+            solver.assert_all([&self.in_every_state, &self.claim].into_iter().chain(&self.relation.step), frame);
+        }
+        solver.assert(self.in_every_state, self.k);
+        require(solver.implies(pieces, self.k, self.distinct.as_deref(), deadline)?, || {
+            "the induction step fails".into()
+        })
+    }
 }
 
 pub fn has_initial_state(system: &System, deadline: Deadline) -> Result<bool, Stop> {
@@ -82,7 +104,7 @@ impl Relation {
         let mut state = state_conditions(system);
         let mut definitions = OrderedMap::default();
         for (var, value) in system.definitions() {
-            // A substituted variable would be trusted to lie in its range, even in a frame that no run reaches.
+            // A substituted variable would be trusted to lie in its range.
             if var.sort() != Sort::Int || (value.sort() == Sort::Int && var.range().includes(value.bounds())) {
                 definitions.insert(var, value);
             } else {
@@ -90,13 +112,6 @@ impl Relation {
             }
         }
         Relation { definitions: Rc::new(definitions), state, init: effects(system, true), step: effects(system, false) }
-    }
-
-    fn solver(&self) -> Solver {
-        Solver::substituting(
-            Workload::Fresh,
-            Substitution { definitions: self.definitions.clone(), ..Default::default() },
-        )
     }
 }
 

@@ -4,12 +4,14 @@
 mod closure;
 mod deadlock;
 mod induction;
+mod pending;
 mod replay;
 mod temporal;
 
 pub use closure::{check_closure, check_no_deadlock, check_no_fault};
 pub use deadlock::{Obstacle, check_deadlock, obstacles};
 pub use induction::{Obligation, Relation, check_proof, has_initial_state};
+pub use pending::PendingCheck;
 pub use replay::{check_fault, check_run, check_violation};
 
 use crate::ir::EvalError;

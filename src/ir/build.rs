@@ -122,6 +122,15 @@ impl Term {
         }
     }
 
+    /// `a => b AND c` as `a => b` and `a => c`. Any other formula stays whole.
+    pub fn distributed(self) -> Vec<Term> {
+        let disjuncts = if *self.op() == Op::Or { self.args() } else { std::slice::from_ref(&self) };
+        let (conjunctions, others): (Vec<Term>, Vec<Term>) = disjuncts.iter().partition(|part| *part.op() == Op::And);
+        let [conjunction] = conjunctions[..] else { return vec![self] };
+        let with_others = |part: &Term| Term::any(others.iter().copied().chain([*part]));
+        conjunction.args().iter().map(with_others).collect()
+    }
+
     pub fn negated_if(self, negate: bool) -> Term {
         if negate { !self } else { self }
     }

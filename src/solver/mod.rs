@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use crate::ir::EvalError;
 pub use process::{Worker, shared_log};
-pub use smt::{Lit, Solver, Substitution, Workload};
+pub use smt::{Lit, Solver, Substitution, Workload, pieces};
 
 /// Why a search ended with no answer. It never stands for yes or no.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -16,7 +16,7 @@ use super::{Budget, Claim, Engine, Goal};
 use crate::ir::{OrderedSet, PackedTerms, Proof, Term};
 use crate::solver::{Deadline, Stop};
 use log::{Entry, Link};
-use roster::Member;
+use roster::{Member, UNROLLER};
 use workers::Crew;
 
 #[derive(Clone, Debug)]
@@ -27,6 +27,9 @@ pub struct Settings {
     pub memory: u64,
     /// The engines to use, by name; all if empty.
     pub engines: Vec<String>,
+    /// Only runs within the goal's `max_depth` matter, and a violation must be a shortest. Unrolling then goes first
+    /// and keeps a core to itself.
+    pub bounded: bool,
 }
 
 impl Settings {
@@ -70,16 +73,27 @@ pub fn decide(goal: &Goal, pool: &mut Pool, settings: &Settings, budget: &Budget
         Err(error) => return Decision::Open(Stop::GaveUp(format!("cannot start the engines: {error}"))),
     };
     super::Peers::share(&log, &Vec::from_iter(pool.lemmas.iter().copied()), pool.k);
-    let mut referee =
-        Referee { goal, pool, budget, log, retired: OrderedSet::default(), reasons: Vec::new(), crash: None };
+    let mut referee = Referee {
+        goal,
+        pool,
+        budget,
+        bounded: settings.bounded,
+        log,
+        retired: OrderedSet::default(),
+        reasons: Vec::new(),
+        crash: None,
+    };
     let mut runners = Vec::new();
     for (number, member) in (0..).zip(ROSTER) {
         if !settings.engines.is_empty() && !settings.engines.iter().any(|name| name == member.name) {
             continue;
         }
-        let mut runner = Runner { number, member, link: Rc::new(referee.log.join(number)), engine: None };
-        if member.warm_up > 0 {
-            runner.run(goal, budget.deadline.earlier(Deadline::after(Duration::from_millis(member.warm_up))));
+        let leads = settings.bounded && member.name == UNROLLER;
+        let warm_up = if settings.bounded { u64::from(leads) * 15 } else { member.warm_up };
+        let weight = if leads { 8 * ROSTER.iter().map(|member| member.weight).sum::<u32>() } else { member.weight };
+        let mut runner = Runner { number, member, weight, link: Rc::new(referee.log.join(number)), engine: None };
+        if warm_up > 0 {
+            runner.run(goal, budget.deadline.earlier(Deadline::after(Duration::from_millis(warm_up))));
             if let Some(decision) = referee.read_news() {
                 return decision;
             }
@@ -111,6 +125,7 @@ pub fn decide(goal: &Goal, pool: &mut Pool, settings: &Settings, budget: &Budget
 struct Runner {
     number: u8,
     member: &'static Member,
+    weight: u32,
     link: Rc<Link>,
     engine: Option<Box<dyn Engine>>,
 }
@@ -125,8 +140,12 @@ impl Runner {
         self.link.append(&match ending {
             Ok(Ok(Claim::Holds(proof))) => Entry::Holds { lemmas: PackedTerms::pack(&proof.lemmas), k: proof.k },
             Ok(Ok(Claim::Fails { trace, shortest })) => Entry::Fails { trace, shortest },
+            Ok(Ok(Claim::SafeUpTo(depth))) => {
+                self.link.append(&Entry::SafeUpTo(depth));
+                Entry::GaveUp(String::new())
+            }
             Ok(Ok(Claim::Exhausted)) => Entry::Exhausted,
-            Ok(Ok(Claim::SafeUpTo(_) | Claim::NotInductive(_))) => Entry::GaveUp(String::new()),
+            Ok(Ok(Claim::NotInductive(_))) => Entry::GaveUp(String::new()),
             Ok(Err(Stop::OutOfTime)) => return,
             Ok(Err(Stop::GaveUp(reason))) => Entry::GaveUp(reason),
             Err(panic) => Entry::Crashed(crate::diagnostic::panic_message(&*panic)),
@@ -139,6 +158,7 @@ struct Referee<'a> {
     goal: &'a Goal,
     pool: &'a mut Pool,
     budget: &'a Budget,
+    bounded: bool,
     log: Link,
     retired: OrderedSet<u8>,
     reasons: Vec<String>,
@@ -150,6 +170,9 @@ impl Referee<'_> {
         for (number, entry) in self.log.news() {
             let engine = ROSTER[usize::from(number)].name;
             match entry {
+                Entry::SafeUpTo(depth) if self.bounded && depth >= self.goal.max_depth => {
+                    return Some(Decision::Claimed { engine, claim: Claim::SafeUpTo(depth) });
+                }
                 Entry::SafeUpTo(depth) => self.budget.safe_up_to(depth),
                 Entry::Lemmas { lemmas, k } => self.pool.add(lemmas.unpack(), k),
                 Entry::Holds { lemmas, k } => {
@@ -159,10 +182,17 @@ impl Referee<'_> {
                     self.pool.add([self.goal.invariant], k);
                     return Some(Decision::Claimed { engine, claim: Claim::Holds(proof) });
                 }
+                Entry::Fails { shortest: false, .. } if self.bounded => self.retire(number, String::new()),
+                Entry::Fails { trace, .. } if self.bounded && trace.steps() > self.goal.max_depth => {
+                    return Some(Decision::Claimed { engine, claim: Claim::SafeUpTo(self.goal.max_depth) });
+                }
                 Entry::Fails { trace, shortest } => {
                     return Some(Decision::Claimed { engine, claim: Claim::Fails { trace, shortest } });
                 }
                 Entry::Exhausted => return Some(Decision::Claimed { engine, claim: Claim::Exhausted }),
+                Entry::GaveUp(reason) if self.bounded && engine == UNROLLER => {
+                    return Some(Decision::Open(Stop::GaveUp(reason)));
+                }
                 Entry::GaveUp(reason) => self.retire(number, reason),
                 Entry::Crashed(message) => {
                     self.crash = Some(format!("the engine `{engine}` failed: {message}"));

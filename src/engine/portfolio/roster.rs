@@ -13,11 +13,13 @@ pub struct Member {
     pub start: fn(&Goal) -> Option<Box<dyn Engine>>,
 }
 
+pub const UNROLLER: &str = "bmc";
+
 pub const ROSTER: &[Member] = &[
     Member { name: "induction", warm_up: 10, weight: 1, start: |goal| Some(Box::new(Induction::new(goal, false))) },
     Member { name: "lemmas", warm_up: 30, weight: 2, start: |goal| Some(Box::new(Lemmas::new(goal))) },
     Member { name: "ic3", warm_up: 40, weight: 4, start: |goal| Some(Box::new(Ic3::new(goal))) },
     Member { name: "zones", warm_up: 0, weight: 2, start: |goal| Zones::new(goal).map(|zones| Box::new(zones) as _) },
-    Member { name: "bmc", warm_up: 0, weight: 1, start: |goal| Some(Box::new(Bmc::new(goal))) },
+    Member { name: UNROLLER, warm_up: 0, weight: 1, start: |goal| Some(Box::new(Bmc::new(goal))) },
     Member { name: "smc", warm_up: 0, weight: 1, start: |goal| Some(Box::new(Exhaustive::new(goal)?)) },
 ];

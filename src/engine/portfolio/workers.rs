@@ -40,7 +40,7 @@ impl<'a> Crew<'a> {
     /// Gives a turn to those who have had the least for their weight. Returns the engines that are gone,
     /// each with what to tell the user unless it left word in the log.
     pub fn work(&mut self, goal: &Goal) -> Vec<(u8, String)> {
-        self.seats.sort_by_key(|seat| (seat.served + TURN) / seat.runner.member.weight);
+        self.seats.sort_by_key(|seat| (seat.served + TURN) / seat.runner.weight);
         let turns = self.settings.jobs.min(self.seats.len());
         let (active, waiting) = self.seats.split_at_mut(turns);
         waiting.iter_mut().filter_map(|seat| seat.worker.as_mut()).for_each(|worker| worker.set_paused(true));

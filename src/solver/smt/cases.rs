@@ -21,17 +21,10 @@ impl Cases {
         Cases(Rc::new([(value, Expr::TRUE)]))
     }
 
-    /// Any one of `values`, in the order encoding. The constraints that it needs are added to `axioms`.
+    /// Any one of `values`. The constraints that it needs are added to `axioms`.
     pub fn unknown(yices: &Yices, values: Vec<Number>, axioms: &mut Vec<Expr>) -> Cases {
-        if values.is_empty() {
-            axioms.push(Expr::FALSE);
-            return Cases::constant(Number::ZERO);
-        }
-        let inner = (1..values.len()).map(|_| yices.unknown(Sort::Bool));
-        let at_least: Vec<Expr> = [Expr::TRUE].into_iter().chain(inner).chain([Expr::FALSE]).collect();
-        axioms
-            .extend(at_least.windows(2).map(|pair| yices.or([pair[0], !pair[1]])).filter(|axiom| *axiom != Expr::TRUE));
-        Cases(values.into_iter().zip(at_least.windows(2).map(|pair| yices.and([pair[0], !pair[1]]))).collect())
+        let conditions = exactly_one(yices, values.len(), axioms);
+        Cases::from_sorted(values.into_iter().zip(conditions).collect())
     }
 
     /// From exclusive and exhaustive alternatives, in which a value may repeat.
@@ -115,5 +108,34 @@ impl Cases {
     pub fn choose(&self, yices: &Yices, mut branch: impl FnMut(&Number) -> Expr) -> Expr {
         let (last, others) = self.0.split_last().expect("there is at least one case");
         others.iter().rfold(branch(&last.0), |rest, (value, condition)| yices.ite(*condition, branch(value), rest))
+    }
+}
+
+/// A Boolean for each of `count` values, pairwise exclusive. Many values are laid out in rows and columns,
+/// which needs far fewer exclusions.
+fn exactly_one(yices: &Yices, count: usize, axioms: &mut Vec<Expr>) -> Vec<Expr> {
+    match count {
+        1 => vec![Expr::TRUE],
+        2 => {
+            let second = yices.unknown(Sort::Bool);
+            vec![!second, second]
+        }
+        0 | 3..=10 => {
+            let bits: Vec<Expr> = (0..count).map(|_| yices.unknown(Sort::Bool)).collect();
+            axioms.push(yices.or(bits.iter().copied()));
+            for (position, bit) in bits.iter().enumerate() {
+                axioms.extend(bits[..position].iter().map(|earlier| yices.or([!*earlier, !*bit])));
+            }
+            bits
+        }
+        _ => {
+            let width = count.isqrt();
+            let (rows, columns) =
+                (exactly_one(yices, count.div_ceil(width), axioms), exactly_one(yices, width, axioms));
+            let mut cells: Vec<Expr> =
+                rows.iter().flat_map(|row| columns.iter().map(|column| yices.and([*row, *column]))).collect();
+            axioms.extend(cells.drain(count..).map(|unused| !unused));
+            cells
+        }
     }
 }

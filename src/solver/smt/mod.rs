@@ -7,6 +7,7 @@ mod arithmetic;
 mod arrays;
 mod cases;
 mod encoder;
+mod queries;
 mod stack;
 #[cfg(test)]
 mod tests;
@@ -16,8 +17,9 @@ use std::rc::Rc;
 
 use super::yices::{Expr, Model};
 use super::{Deadline, Stop};
-use crate::ir::{OrderedMap, State, Term, Value, Var};
+use crate::ir::{OrderedMap, Set, State, Term, Value, Var};
 use encoder::Encoder;
+pub use queries::pieces;
 use stack::Stack;
 
 /// A formula as one solver has encoded it.
@@ -54,6 +56,8 @@ pub struct Solver {
     encoder: Encoder,
     stack: Stack,
     model: Option<Model>,
+    /// The pairs of frames that are asserted to differ.
+    separated: Set<(usize, usize)>,
 }
 
 impl Solver {
@@ -63,7 +67,7 @@ impl Solver {
 
     pub fn substituting(workload: Workload, substitution: Substitution) -> Solver {
         let encoder = Encoder::new(substitution);
-        Solver { stack: Stack::new(encoder.yices.clone(), workload), encoder, model: None }
+        Solver { stack: Stack::new(encoder.yices.clone(), workload), encoder, model: None, separated: Set::default() }
     }
 
     pub fn lit(&mut self, formula: Term, frame: usize) -> Lit {
