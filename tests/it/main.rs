@@ -1,5 +1,7 @@
 //! The integration tests. They share one binary, because each further one costs a link against Yices.
 
+mod differential;
+mod examples;
 mod sal_errors;
 mod sal_lowering;
 mod sal_support;

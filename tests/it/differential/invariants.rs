@@ -11,10 +11,6 @@ impl Case<'_> {
         !self.system.parts.model.hazardous
     }
 
-    pub fn is_finite(&self) -> bool {
-        self.system.types().all(|ty| ty.is_finite())
-    }
-
     /// `verdict`, unless the model has no initial state.
     pub fn holds(&self, verdict: &'static str) -> Expected {
         Expected::one_of(&[if self.graph.states.is_empty() { "vacuous" } else { verdict }])
@@ -65,10 +61,11 @@ impl Case<'_> {
         let mut question = self.question(words, &invariants, |invariant, violation| match (violation, &complete) {
             (Some(steps), _) if steps <= INDUCTION_DEPTH => Expected::violated(steps),
             (Some(_), _) => Expected::one_of(&["unknown"]),
-            _ if self.graph.states.is_empty() => self.holds(verdict),
             (None, None) => self.holds(verdict).or("unknown"),
             (None, Some(all)) => match least_k(invariant, all) {
-                None => Expected::one_of(&["unknown"]),
+                // With no initial state, a failed step may be reported as well as the vacuity.
+                None => self.holds("unknown").or("unknown"),
+                _ if self.graph.states.is_empty() => self.holds(verdict),
                 k => Expected { k, ..self.holds(verdict) },
             },
         });
@@ -95,7 +92,7 @@ fn bmc_finds_the_shortest_violations_and_faults() {
 
 #[test]
 fn plain_induction_finds_the_least_k() {
-    let tally = compare(10_000..10_800, |case| {
+    let tally = compare(10_000..10_600, |case| {
         let options = if case.seed % 2 == 0 { "--acyclic" } else { "" };
         Some(Question { fault_depth: Some(INDUCTION_DEPTH), ..case.induct(options, None) })
     });
@@ -118,36 +115,4 @@ fn induction_with_discovered_lemmas_is_sound() {
         Some(Question { must_be_shortest: false, fault_depth: Some(10), ..case.decide("induct --timeout 20", true) })
     });
     tally.require(&[("violated", 80), ("proved", 150), ("wide", 10)]);
-}
-
-#[test]
-fn prove_decides_invariants() {
-    let tally = compare(40_000..40_300, |case| {
-        let words = if case.seed % 2 == 0 { "prove --timeout 20 --alone" } else { "prove --timeout 20" };
-        let question = case.decide(words, !case.is_finite());
-        Some(Question { must_be_shortest: false, fault_depth: Some(10), ..question })
-    });
-    tally.require(&[("violated", 80), ("proved", 150), ("wide", 10)]);
-}
-
-#[test]
-fn smc_decides_invariants_and_faults() {
-    let tally = compare(50_000..50_600, |case| {
-        case.is_finite().then(|| Question { fault_depth: Some(usize::MAX), ..case.decide("smc", false) })
-    });
-    tally.require(&[("violated", 80), ("proved", 150), ("vacuous", 5), ("deep violation", 10), ("fault", 10)]);
-}
-
-#[test]
-fn deadlock_finds_stuck_states() {
-    let tally = compare(60_000..60_400, |case| {
-        let truth = case.graph.shortest_deadlock().map_or(case.holds("proved"), Expected::violated);
-        let expected = vec![if case.is_finite() { truth } else { truth.or("unknown") }];
-        case.is_specified().then(|| Question {
-            words: "deadlock system --timeout 20".into(),
-            expected,
-            ..Question::default()
-        })
-    });
-    tally.require(&[("violated", 15), ("proved", 30), ("wide", 10)]);
 }

@@ -6,14 +6,24 @@ use super::Generator;
 use super::expressions::CONNECTIVES;
 use crate::differential::oracle::graph::Graph;
 use crate::differential::oracle::steps::System;
-use crate::differential::syntax::{Expr, Op};
-use crate::differential::value::{Shape, Ty, Type};
+use crate::differential::syntax::{Binder, Expr, Op};
+use crate::differential::value::{Name, Shape, Ty, Type, Value};
 
 const LTL: [&str; 11] = ["X", "X", "G", "G", "F", "F", "U", "U", "W", "R", "M"];
-const CTL: [&str; 10] = ["AX", "EX", "AG", "EG", "AF", "EF", "AU", "EU", "AR", "ER"];
 
 fn temporal<const N: usize>(operator: &'static str, args: [Expr; N]) -> Expr {
     Expr::Temporal(operator, args.into())
+}
+
+fn repeats_itself(formula: &Expr, seen: &mut IndexSet<String>) -> bool {
+    match formula {
+        Expr::Not(inner) => repeats_itself(inner, seen),
+        Expr::Binary(_, sides) => sides.iter().any(|side| repeats_itself(side, seen)),
+        Expr::Temporal(_, args) => {
+            !seen.insert(formula.to_string()) || args.iter().any(|arg| repeats_itself(arg, seen))
+        }
+        _ => false,
+    }
 }
 
 impl Generator {
@@ -73,8 +83,18 @@ impl Generator {
         atoms
     }
 
+    /// No temporal subformula comes twice: saltus may fold `X(p) XOR X(p)`, and so rightly refute it a step early.
     pub fn ltl(&mut self, system: &System, graph: &Graph) -> Expr {
-        let atoms = self.atoms(system, graph);
+        loop {
+            let atoms = self.atoms(system, graph);
+            let formula = self.ltl_over(&atoms);
+            if !repeats_itself(&formula, &mut IndexSet::new()) {
+                return formula;
+            }
+        }
+    }
+
+    fn ltl_over(&mut self, atoms: &[Expr]) -> Expr {
         let [p, q] = [0, 1].map(|n| atoms[n].clone());
         let often = |p| temporal("G", [temporal("F", [p])]);
         let library = |call: String, meaning| Expr::Spelled(format!("ltllib!{call}"), Box::new(meaning));
@@ -82,14 +102,25 @@ impl Generator {
             0..6 => often(p).op(Op::Implies, often(q)),
             6..10 => library(format!("responds_to({q}, {p})"), temporal("G", [p.op(Op::Implies, temporal("F", [q]))])),
             10..13 => library(format!("precedes({q}, {p})"), temporal("W", [p.negated(), q])),
-            13..40 => temporal("G", [p.op(Op::Implies, self.modal(&LTL, &atoms, 1))]),
-            _ => self.modal(&LTL, &atoms, 2),
+            13..16 => library(format!("BF({p}, 2)"), p.clone().op(Op::Or, temporal("X", [p]))),
+            16..22 => self.quantified(atoms),
+            22..48 => temporal("G", [p.op(Op::Implies, self.modal(&LTL, atoms, 1))]),
+            _ => self.modal(&LTL, atoms, 2),
         }
     }
 
-    pub fn ctl(&mut self, system: &System, graph: &Graph) -> Expr {
-        let atoms = self.atoms(system, graph);
-        self.modal(&CTL, &atoms, 2)
+    /// A temporal formula under a quantifier over the Booleans, with its expansion as its meaning.
+    fn quantified(&mut self, atoms: &[Expr]) -> Expr {
+        let (binder, op) = self.pick(&[(Binder::Forall, Op::And), (Binder::Exists, Op::Or)]);
+        let (outer, inner) = (self.pick(&["G", "F", "X"]), self.pick(&["G", "F", "X"]));
+        let body = |truth: Expr| {
+            let [p, q] = [0, 1].map(|n| atoms[n].clone().op(Op::Equal, truth.clone()));
+            temporal(outer, [p.op(Op::Implies, temporal(inner, [q]))])
+        };
+        let name = Name('t', 0);
+        let text = Expr::Bind(binder, name, Type::boolean(), Box::new(body(Expr::Name(name)))).to_string();
+        let [when_false, when_true] = [false, true].map(|truth| body(Expr::Literal(Value::Bool(truth))));
+        Expr::Spelled(text, Box::new(when_false.op(op, when_true)))
     }
 
     /// A formula with at least one of the `operators`.

@@ -102,7 +102,14 @@ impl Generator {
             }
         }
         section.commands = (0..count).map(|_| self.command(all, &targets, true)).collect();
-        if count > 0 && self.chance(45) {
+        if let Some(brake) = targets.first().filter(|_| self.chance(35)) {
+            // Every command stops at one value of a variable, which makes dead ends far from the start.
+            let last = Expr::constant(&brake.ty, &brake.ty.values[brake.ty.values.len() - 1]);
+            let going = Expr::Name(brake.name).op(Op::Differ, last);
+            for command in &mut section.commands {
+                command.guard = command.guard.take().map(|guard| going.clone().op(Op::And, guard));
+            }
+        } else if count > 0 && self.chance(55) {
             section.commands.push(self.command(all, &targets, false));
         }
         section

@@ -268,7 +268,7 @@ impl Generator {
     }
 
     fn parameter_type(&mut self) -> Ty {
-        let mappings = self.functions.iter().filter_map(|function| match &function.parameters[..] {
+        let mut mappings = self.functions.iter().filter_map(|function| match &function.parameters[..] {
             [(_, from)]
                 if self.indices.iter().any(|index| index.text == from.text) && function.result.values.len() < 9 =>
             {
@@ -276,7 +276,7 @@ impl Generator {
             }
             _ => None,
         });
-        let earlier = mappings.last();
+        let earlier = mappings.next_back();
         match self.rng.u32(0..6) {
             0 => Type::integer(),
             1 | 2 => self.index_type(),

@@ -172,13 +172,14 @@ impl<'a> Search<'a, '_> {
         }
     }
 
-    /// Whether a guard fails without a look at the next state. This only saves time.
+    /// Whether a guard fails without a look at the next state. This saves time, and notes a fault in
+    /// the guard of a command whose assignments are impossible.
     fn is_disabled_already(&mut self) -> bool {
         let Some(before) = self.before else { return false };
         self.chosen.guards.iter().any(|(site, guard, wanted)| {
             let mut evaluator = self.evaluator(site, before);
             let disabled = evaluator.holds(guard) != *wanted && !evaluator.read_next;
-            self.solutions.may_fault |= disabled && evaluator.faulted;
+            self.solutions.may_fault |= evaluator.faulted;
             disabled
         })
     }
