@@ -11,6 +11,10 @@ impl Case<'_> {
         !self.system.parts.model.hazardous
     }
 
+    pub fn is_finite(&self) -> bool {
+        self.system.types().all(|ty| ty.is_finite())
+    }
+
     /// `verdict`, unless the model has no initial state.
     pub fn holds(&self, verdict: &'static str) -> Expected {
         Expected::one_of(&[if self.graph.states.is_empty() { "vacuous" } else { verdict }])
@@ -115,4 +119,26 @@ fn induction_with_discovered_lemmas_is_sound() {
         Some(Question { must_be_shortest: false, fault_depth: Some(10), ..case.decide("induct --timeout 20", true) })
     });
     tally.require(&[("violated", 80), ("proved", 150), ("wide", 10)]);
+}
+
+#[test]
+fn smc_decides_invariants_and_faults() {
+    let tally = compare(50_000..50_500, |case| {
+        case.is_finite().then(|| Question { fault_depth: Some(usize::MAX), ..case.decide("smc", false) })
+    });
+    tally.require(&[("violated", 80), ("proved", 150), ("vacuous", 5), ("deep violation", 10), ("fault", 10)]);
+}
+
+#[test]
+fn deadlock_finds_stuck_states() {
+    let tally = compare(60_000..60_400, |case| {
+        let truth = case.graph.shortest_deadlock().map_or(case.holds("proved"), Expected::violated);
+        let expected = vec![if case.is_finite() { truth } else { truth.or("unknown") }];
+        case.is_specified().then(|| Question {
+            words: "deadlock system --timeout 20".into(),
+            expected,
+            ..Question::default()
+        })
+    });
+    tally.require(&[("violated", 15), ("proved", 30), ("wide", 10)]);
 }

@@ -1,7 +1,7 @@
 //! LTL and CTL, on models with and without dead ends.
 
 use super::harness::{Case, Expected, Question, compare};
-use super::oracle::temporal::{Refutation, Tableau, has_infinite_run};
+use super::oracle::temporal::{Refutation, Tableau, ctl, has_infinite_run};
 use super::syntax::Expr;
 
 const DEPTH: usize = 6;
@@ -67,6 +67,14 @@ impl Case<'_> {
         })?;
         Some(Question { must_be_shortest: true, ..question })
     }
+
+    fn truth(&self, formula: &Formula) -> Expected {
+        if formula.is_false() {
+            Expected::one_of(&["violated"])
+        } else {
+            self.holds_temporally("proved", formula.is_safety)
+        }
+    }
 }
 
 #[test]
@@ -93,4 +101,41 @@ fn plain_induction_is_sound_on_safety() {
 fn bmc_finds_the_shortest_lasso() {
     let tally = compare(120_000..120_400, |case| case.bounded_ltl(|formula| !formula.is_safety));
     tally.require(&[("violated", 100), ("bounded", 60), ("only a lasso", 30), ("dead end", 15)]);
+}
+
+#[test]
+fn prove_decides_ltl() {
+    let tally = compare(130_000..130_200, |case| {
+        case.is_finite().then(|| case.ltl("prove --timeout 20", |_| true, Case::truth)).flatten()
+    });
+    tally.require(&[("violated", 100), ("proved", 60), ("only a lasso", 15)]);
+}
+
+#[test]
+fn smc_decides_ltl() {
+    let tally =
+        compare(140_000..140_500, |case| case.is_finite().then(|| case.ltl("smc", |_| true, Case::truth)).flatten());
+    tally.require(&[
+        ("violated", 100),
+        ("proved", 60),
+        ("vacuous", 5),
+        ("only a lasso", 15),
+        ("only a finite run", 15),
+    ]);
+}
+
+#[test]
+fn smc_decides_ctl() {
+    let tally = compare(150_000..150_500, |case| {
+        (case.is_finite() && case.is_specified()).then(|| {
+            let assertions: Vec<_> = (0..5).map(|_| case.generator.ctl(case.system, case.graph)).collect();
+            let expect = |formula| match ctl(case.system, case.graph, formula)[case.graph.initial()].contains(&false) {
+                true => Expected::one_of(&["violated"]),
+                false => case.holds_temporally("proved", false),
+            };
+            let expected = assertions.iter().map(expect).collect();
+            Question { words: "smc".into(), assertions, expected, ..Question::default() }
+        })
+    });
+    tally.require(&[("violated", 100), ("proved", 100), ("dead end", 15)]);
 }

@@ -160,6 +160,13 @@ impl Type {
         matches!(self.extent, Extent::Wide(..))
     }
 
+    pub fn is_finite(&self) -> bool {
+        match (self.extent, &self.shape) {
+            (Extent::Wide(low, high), Shape::Integer | Shape::Real) => low.is_some() && high.is_some(),
+            _ => self.parts().iter().all(|(_, part)| part.is_finite()),
+        }
+    }
+
     /// The first and last listed value of an integer type with no predicate.
     pub fn bounds(&self) -> Option<(i64, i64)> {
         let end = |value: Option<&Value>| value.map(|value| value.number().to_integer());

@@ -10,6 +10,7 @@ use crate::differential::syntax::{Binder, Expr, Op};
 use crate::differential::value::{Name, Shape, Ty, Type, Value};
 
 const LTL: [&str; 11] = ["X", "X", "G", "G", "F", "F", "U", "U", "W", "R", "M"];
+const CTL: [&str; 10] = ["AX", "EX", "AG", "EG", "AF", "EF", "AU", "EU", "AR", "ER"];
 
 fn temporal<const N: usize>(operator: &'static str, args: [Expr; N]) -> Expr {
     Expr::Temporal(operator, args.into())
@@ -121,6 +122,11 @@ impl Generator {
         let text = Expr::Bind(binder, name, Type::boolean(), Box::new(body(Expr::Name(name)))).to_string();
         let [when_false, when_true] = [false, true].map(|truth| body(Expr::Literal(Value::Bool(truth))));
         Expr::Spelled(text, Box::new(when_false.op(op, when_true)))
+    }
+
+    pub fn ctl(&mut self, system: &System, graph: &Graph) -> Expr {
+        let atoms = self.atoms(system, graph);
+        self.modal(&CTL, &atoms, 2)
     }
 
     /// A formula with at least one of the `operators`.

@@ -190,6 +190,10 @@ impl Product {
     }
 }
 
+fn complement(set: &[bool]) -> Vec<bool> {
+    set.iter().map(|member| !member).collect()
+}
+
 fn some_successor(graph: &Graph, set: &[bool]) -> Vec<bool> {
     graph.successors.iter().map(|all| all.iter().any(|next| set[*next])).collect()
 }
@@ -211,4 +215,33 @@ fn exists_path(graph: &Graph, until: bool, p: &[bool], q: &[bool]) -> Vec<bool> 
 pub fn has_infinite_run(graph: &Graph) -> bool {
     let size = graph.states.len();
     exists_path(graph, false, &vec![false; size], &vec![true; size]).contains(&true)
+}
+
+/// Whether a CTL formula holds, for each state.
+pub fn ctl(system: &System, graph: &Graph, formula: &Expr) -> Vec<bool> {
+    let of = |formula| ctl(system, graph, formula);
+    match formula {
+        Expr::Not(inner) => complement(&of(inner)),
+        Expr::Binary(op @ (Op::And | Op::Or | Op::Implies | Op::Iff | Op::Xor), sides) => {
+            let connect = |(p, q): (bool, bool)| match op {
+                Op::And => p && q,
+                Op::Or => p || q,
+                Op::Implies => !p || q,
+                _ => (p == q) == (*op == Op::Iff),
+            };
+            of(&sides[0]).into_iter().zip(of(&sides[1])).map(connect).collect()
+        }
+        Expr::Temporal(name, args) => {
+            let universal = name.starts_with('A');
+            let dual = |set: Vec<bool>| if universal { complement(&set) } else { set };
+            let until = name.ends_with(['F', 'U']) != universal;
+            let p = dual(of(&args[0]));
+            dual(match args.get(1) {
+                Some(q) => exists_path(graph, until, &p, &dual(of(q))),
+                None if name.ends_with('X') => some_successor(graph, &p),
+                None => exists_path(graph, until, &vec![until; p.len()], &p),
+            })
+        }
+        _ => graph.truth(system, formula),
+    }
 }
