@@ -1,0 +1,110 @@
+//! Proofs that leave saltus: certificates and exports go to z3 and cvc5, and emitted lemmas to textbook induction.
+
+use std::process::Command;
+
+use crate::support::{Folder, Run};
+
+const REACTOR: &str = include_str!("../../examples/reactor/timeout.sal");
+
+/// Uses every kind of term that SAL gives rise to, and names that SMT-LIB or its solvers reserve.
+const ASSORTED: &str = "
+    m: CONTEXT = BEGIN
+      Colour: TYPE = {red, green};
+      rate: {r: REAL | r > 1/2};
+      &&: NATURAL;
+      s: MODULE = BEGIN
+        INPUT select: [-3..3]
+        LOCAL assert, store: INTEGER, level: REAL, paint: ARRAY [1..2] OF Colour, seen: ARRAY INTEGER OF BOOLEAN
+        OUTPUT half: [0..100]
+        DEFINITION half = (assert MOD 7) DIV 2
+        INITIALIZATION assert = &&; store = &&; level = 0; paint = [[i: [1..2]] red]
+        TRANSITION
+        [  select > 0 --> assert' = assert + select; store' = store + select; seen'[assert] = TRUE
+        [] select < 0 --> level' = level + rate - select / 4; paint'[1] = green; paint'[2] = green ]
+      END;
+      holds: THEOREM s |- G(store >= && AND level >= 0 AND half <= 3 AND (paint[1] = green => level > 1/2));
+      fails: THEOREM s |- G(half < 3 OR paint[2] = red);
+      steady: THEOREM s |- G(paint[1] = green => X(paint[2] = green));
+    END";
+
+fn answers(solver: &str, folder: &Folder, file: &str) -> Vec<String> {
+    let output = Command::new(solver).arg(folder.path(file)).output();
+    let output = output.unwrap_or_else(|error| panic!("{solver} is needed, and `make test` installs it: {error}"));
+    String::from_utf8_lossy(&output.stdout).lines().map(String::from).collect()
+}
+
+fn succeeds(folder: &Folder, args: &[&str]) -> Run {
+    let run = folder.run(args);
+    assert_eq!(run.status, 0, "{run}");
+    run
+}
+
+#[test]
+fn other_solvers_confirm_a_certificate() {
+    for (model, name) in [(REACTOR, "heard_alarm"), (ASSORTED, "holds"), (ASSORTED, "steady")] {
+        let folder = Folder::with("m.sal", model);
+        succeeds(&folder, &["prove", "m.sal", name, "--alone", "--no-faults", "--certificate", "proof.smt2"]);
+        for solver in ["z3", "cvc5"] {
+            assert_eq!(answers(solver, &folder, "proof.smt2"), ["unsat", "unsat"], "{solver} on {name}");
+        }
+    }
+}
+
+#[test]
+fn other_solvers_refute_a_damaged_certificate() {
+    let folder = Folder::with("m.sal", REACTOR);
+    succeeds(&folder, &["prove", "m.sal", "heard_alarm", "--alone", "--no-faults", "--certificate", "proof.smt2"]);
+    let certificate = folder.read("proof.smt2");
+    for (premise, expected) in [("(assert (init ", ["sat", "unsat"]), ("(assert (claim ", ["unsat", "sat"])] {
+        folder.write("damaged.smt2", certificate.replace(premise, &format!("; {premise}")));
+        for solver in ["z3", "cvc5"] {
+            assert_eq!(answers(solver, &folder, "damaged.smt2"), expected, "{solver} without {premise}");
+        }
+    }
+}
+
+#[test]
+fn the_horn_clauses_are_satisfiable_exactly_if_the_assertion_holds() {
+    let folder = Folder::with("m.sal", ASSORTED.replace("; seen'[assert] = TRUE", ""));
+    for (name, expected) in [("holds", "sat"), ("fails", "unsat"), ("steady", "sat")] {
+        succeeds(&folder, &["export", "m.sal", name, "--format", "horn", "-o", "m.smt2"]);
+        assert_eq!(answers("z3", &folder, "m.smt2"), [expected], "{name}");
+    }
+}
+
+#[test]
+fn vmt_states_the_initial_states_the_step_and_the_property() {
+    let folder = Folder::with("m.sal", ASSORTED);
+    let vmt = succeeds(&folder, &["export", "m.sal", "fails", "--format", "vmt"]).stdout;
+    let ask = |query: &str| {
+        // z3 knows nothing of VMT's annotations, and says so.
+        folder.write("m.smt2", format!("{vmt}(assert {query})(check-sat)"));
+        answers("z3", &folder, "m.smt2").pop().unwrap()
+    };
+    assert_eq!(ask("(and initial (not property))"), "unsat");
+    assert_eq!(ask("(and initial transition (= |paint[2]@1| 1))"), "sat");
+    assert_eq!(ask("(and initial transition (< |level@1| 0.0))"), "unsat");
+}
+
+#[test]
+fn textbook_induction_proves_the_theorem_from_the_emitted_lemmas() {
+    let counter = include_str!("../../examples/reactor/counter.sal");
+    for (model, name) in [(REACTOR, "heard_alarm"), (counter, "heard_alarm"), (ASSORTED, "steady")] {
+        let folder = Folder::with("m.sal", model);
+        let run = succeeds(&folder, &["prove", "m.sal", name, "--alone", "--no-faults", "--json", "--emit-lemmas", "out.sal"]);
+        let replay = run.result(name)["replay"].clone();
+        let args: Vec<&str> = replay.as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect();
+        assert_eq!(args[..2], ["induct", "--plain"]);
+        assert_eq!(succeeds(&folder, &[&args[..], &["--json", "--no-faults"]].concat()).verdict(name), "proved");
+        assert_eq!(folder.read("m.sal"), model);
+    }
+}
+
+#[test]
+fn a_false_lemma_is_reported_and_not_used() {
+    let folder = Folder::with("m.sal", ASSORTED.replace("steady: THEOREM", "wrong: LEMMA s |- G(half < 3); steady: THEOREM"));
+    let with = |option| folder.run(&["induct", "--plain", "-d", "0", option, "wrong", "m.sal", "wrong", "--json", "--no-faults"]);
+    assert_eq!(with("-l").verdict("wrong"), "violated");
+    // Even under an assumption, a violation within the depth is reported.
+    assert_eq!(with("--assume").verdict("wrong"), "violated");
+}
