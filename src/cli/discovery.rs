@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use super::assertions::Attempt;
 use super::problem::Safety;
-use super::{Failure, bounded, liveness, plain, symbolic, undecided};
+use super::{Failure, liveness, plain, symbolic, undecided};
 use crate::engine::portfolio::{self, Decision, Pool};
 use crate::engine::{Bmc, Budget, Claim, Engine, Goal, Induction, shrink};
 use crate::evidence::{Obligation, check_proof};
-use crate::ir::{Proof, Term, Trace};
+use crate::ir::{Proof, System, Term, Trace, Var};
 use crate::report::{Outcome, TraceView, Verdict, variables_that_matter};
 use crate::solver::{Deadline, Stop};
 
@@ -18,6 +18,8 @@ const INDUCT_PATIENCE: Duration = Duration::from_secs(60);
 const TIDYING: Duration = Duration::from_millis(60);
 /// A failed proof lists at most this many of the lemmas that were proved on the way.
 const LEMMAS_SHOWN: usize = 30;
+/// How much larger k may get in exchange for lemmas that do not mention a monitor.
+const MONITOR_DEPTH: usize = 5;
 
 pub fn prove(attempt: &mut Attempt) -> Result<Outcome, Failure> {
     match attempt.problem.safety() {
@@ -59,7 +61,8 @@ pub fn search(attempt: &mut Attempt, safety: &Safety, pool: &mut Pool) -> Result
     let start = Instant::now();
     let mut settings = attempt.session.portfolio(&attempt.options.engines);
     // A set of states gives no lemmas to write.
-    if attempt.options.certificate.is_some() || attempt.options.emit_lemmas.is_some() {
+    let is_induction = safety.goal.max_depth < usize::MAX;
+    if is_induction || attempt.options.certificate.is_some() || attempt.options.emit_lemmas.is_some() {
         settings.without("smc");
     }
     let decision = portfolio::decide(&safety.goal, pool, &settings, &attempt.budget);
@@ -102,8 +105,33 @@ fn tidy_and_conclude(
     // The check still has to fit before the time-out.
     let most = attempt.session.deadline.remaining().map_or(Duration::MAX, |left| left / 3);
     let deadline = Deadline::after((TIDYING * 10).max(spent).min(most));
-    let outline = shrink(&safety.goal, proof, deadline, || Deadline::after(TIDYING.max(spent / 8).min(most)));
+    let tidy = |proof| shrink(&safety.goal, proof, deadline, || Deadline::after(TIDYING.max(spent / 8).min(most)));
+    let outline = tidy(proof);
+    let outline =
+        without_monitor(&attempt.problem.model.system, &safety.goal, &outline.proof, deadline).map_or(outline, tidy);
     attempt.conclude(safety, outline)
+}
+
+/// A proof whose lemmas speak of the model alone, if this one's mention a monitor and need not. What they say of
+/// a monitor that is still waiting holds of the model, and a larger k can often do the rest.
+fn without_monitor(model: &System, goal: &Goal, proof: &Proof, deadline: Deadline) -> Option<Proof> {
+    let is_monitor = |var: &Var| !model.variables.contains_key(var);
+    let mentions_monitor = |lemma: &Term| lemma.current_vars().iter().any(is_monitor);
+    if !proof.lemmas.iter().any(mentions_monitor) {
+        return None;
+    }
+    let start = |term: Term| goal.machine.initial_values.get(&term.as_var().filter(is_monitor)?).copied();
+    let lemmas = proof.lemmas.iter().map(|lemma| lemma.rewrite(start)).filter(|lemma| !mentions_monitor(lemma));
+    let lemmas = Term::all(lemmas);
+    let both = Goal {
+        invariant: goal.invariant & lemmas,
+        max_depth: goal.max_depth.min(proof.k + MONITOR_DEPTH),
+        ..goal.clone()
+    };
+    match Induction::new(&both, false).run(&Budget::default().until(deadline)) {
+        Ok(Claim::Holds(Proof { k, .. })) => Some(Proof { lemmas: lemmas.conjuncts(), k, acyclic: false }),
+        _ => None,
+    }
 }
 
 /// Also says whether the trace is then known to be a shortest.

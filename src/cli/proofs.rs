@@ -13,7 +13,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Outline;
 use crate::evidence::Checked;
 use crate::frontend::WrittenLemma;
-use crate::ir::{Logic, Proof, Term};
+use crate::ir::{Proof, Term};
 use crate::report::{Outcome, render_certificate, write_whole};
 
 pub struct Proofs {
@@ -68,32 +68,54 @@ impl Attempt<'_> {
             write_whole(path, &self.proofs.certificate)?;
         }
         if let Some(path) = self.proofs.lemmas_path.clone() {
-            outcome.notes.push(self.emit(&path, safety, proof.k, stages)?);
+            match self.emit(&path, safety, proof.k, stages)? {
+                Some(replay) => {
+                    let command = shell_words::join(&replay);
+                    outcome.notes.push(format!("replay with: saltus {command}"));
+                    outcome.extra.insert("replay".into(), replay.into());
+                }
+                None => outcome.notes.push("the lemmas about the formula's monitor cannot be written".into()),
+            }
         }
         Ok(outcome)
     }
 
-    /// Returns how to replay the proof from the file.
-    fn emit(&mut self, path: &Path, safety: &Safety, k: usize, stages: &[Vec<Term>]) -> Result<String, Failure> {
+    /// Returns the arguments that replay the proof from the file, unless it needs a lemma about a monitor,
+    /// which has no name in the source.
+    fn emit(
+        &mut self,
+        path: &Path,
+        safety: &Safety,
+        k: usize,
+        stages: &[Vec<Term>],
+    ) -> Result<Option<Vec<String>>, Failure> {
         let (problem, program) = (self.problem, &self.session.program);
         let mut taken = program.assertions();
         taken.extend(self.proofs.lemmas.iter().map(|lemma| lemma.name.clone()));
-        let mut names =
+        let names =
             (1..).map(|number| format!("{}_lemma{number}", problem.property.name)).filter(|name| !taken.contains(name));
-        let mut replay = format!("saltus induct --plain -d {k}");
-        problem.lemmas.iter().for_each(|(name, _)| replay += &format!(" -l {name}"));
-        for (stage, name) in stages.iter().zip(&mut names) {
-            // The monitor of a temporal formula has no name in the source.
-            let is_stated = |lemma: &Term| {
-                *lemma != safety.goal.invariant || matches!(problem.property.logic(), Logic::Invariant(_))
-            };
-            let stated = |lemma: Term| if lemma == safety.goal.invariant { safety.invariant } else { lemma };
-            let formula =
-                program.show(&safety.model.system, Term::all(stage.iter().copied().filter(is_stated).map(stated)));
-            replay += &format!(" -l {name}");
+        let is_stated =
+            |lemma: &Term| lemma.current_vars().iter().all(|var| problem.model.system.variables.contains_key(var));
+        let mut replay: Vec<String> = ["induct", "--plain", "-d", &k.to_string()].map(String::from).into();
+        replay.extend(
+            self.session.common.settings.iter().flat_map(|(name, value)| ["--set".into(), format!("{name}={value}")]),
+        );
+        replay.extend(
+            self.options
+                .lemmas
+                .iter()
+                .flat_map(|lemma| [if lemma.assumed { "--assume" } else { "-l" }.into(), lemma.name.clone()]),
+        );
+        let as_written = |lemma: &Term| if *lemma == safety.goal.invariant { safety.invariant } else { *lemma };
+        let formulas = stages.iter().map(|stage| Term::all(stage.iter().map(as_written).filter(is_stated)));
+        for (formula, name) in formulas.filter(|formula| !formula.is_true()).zip(names) {
+            replay.extend(["-l".into(), name.clone()]);
+            let formula = program.show(&safety.model.system, formula);
             self.proofs.lemmas.push(WrittenLemma { target: problem.target.clone(), name, formula });
         }
         write_whole(path, &program.with_lemmas(&self.session.sources, &self.proofs.lemmas))?;
-        Ok(format!("replay with: {replay} {} '{}'", path.display(), problem.target))
+        let files = [path].into_iter().chain(self.session.files[1..].iter().map(PathBuf::as_path));
+        replay.extend(files.map(|file| file.display().to_string()).chain([problem.target.clone()]));
+        Ok(stages.iter().flatten().all(|lemma| *lemma == safety.goal.invariant || is_stated(lemma)).then_some(replay))
     }
 }

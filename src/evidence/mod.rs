@@ -7,6 +7,8 @@ mod induction;
 mod pending;
 mod replay;
 mod temporal;
+#[cfg(test)]
+mod tests;
 
 pub use closure::{check_closure, check_no_deadlock, check_no_fault};
 pub use deadlock::{Obstacle, check_deadlock, obstacles};

@@ -1,7 +1,9 @@
 //! Wrong evidence must be refused.
 
 use super::*;
-use crate::ir::{Action, Command, Interval, Modality, Number, Path, Proof, Property, Role, State, System, Term, Trace, Var};
+use crate::ir::{
+    Action, Command, Interval, Modality, Number, Path, Proof, Property, Role, State, System, Term, Trace, Var,
+};
 use crate::solver::Deadline;
 
 /// `x` counts 0, 1, 2 and is then stuck. `y` stays 0.
@@ -49,7 +51,8 @@ fn only_a_violating_run_passes() {
     let always = Term::temporal(Path::This, Modality::Always, &[at_most(x, 1)]);
     let property = Property { name: "p".into(), span: None, formula: always, observer: System::default() };
     let passes = |values: &[(i32, i32)], loop_start| {
-        let state = |(a, b): &(i32, i32)| State::from_iter([(x, Number::from(*a).into()), (y, Number::from(*b).into())]);
+        let state =
+            |(a, b): &(i32, i32)| State::from_iter([(x, Number::from(*a).into()), (y, Number::from(*b).into())]);
         let trace = Trace { states: values.iter().map(state).collect(), loop_start, ..Trace::default() };
         check_violation(&system, &property, trace).is_ok()
     };

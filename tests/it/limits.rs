@@ -61,7 +61,11 @@ fn verdicts(child: Child) -> (Option<i32>, Vec<String>) {
 #[test]
 fn a_time_out_reports_what_was_settled_and_the_depth_reached() {
     let run = run_sal(COLLATZ, &["prove", "never", "small", "--timeout", "3", "--json", "--no-faults"]);
-    assert_eq!((run.status, run.verdict("never"), run.verdict("small")), (3, "unknown".into(), "proved".into()), "{run}");
+    assert_eq!(
+        (run.status, run.verdict("never"), run.verdict("small")),
+        (3, "unknown".into(), "proved".into()),
+        "{run}"
+    );
     assert!(run.result("never")["depth"].as_u64() > Some(0), "{run}");
 }
 

@@ -2,6 +2,9 @@
 
 mod differential;
 mod examples;
+mod layers;
+mod limits;
+mod proofs;
 mod sal_errors;
 mod sal_lowering;
 mod sal_support;

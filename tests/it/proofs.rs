@@ -91,7 +91,10 @@ fn textbook_induction_proves_the_theorem_from_the_emitted_lemmas() {
     let counter = include_str!("../../examples/reactor/counter.sal");
     for (model, name) in [(REACTOR, "heard_alarm"), (counter, "heard_alarm"), (ASSORTED, "steady")] {
         let folder = Folder::with("m.sal", model);
-        let run = succeeds(&folder, &["prove", "m.sal", name, "--alone", "--no-faults", "--json", "--emit-lemmas", "out.sal"]);
+        let run = succeeds(
+            &folder,
+            &["prove", "m.sal", name, "--alone", "--no-faults", "--json", "--emit-lemmas", "out.sal"],
+        );
         let replay = run.result(name)["replay"].clone();
         let args: Vec<&str> = replay.as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect();
         assert_eq!(args[..2], ["induct", "--plain"]);
@@ -102,8 +105,11 @@ fn textbook_induction_proves_the_theorem_from_the_emitted_lemmas() {
 
 #[test]
 fn a_false_lemma_is_reported_and_not_used() {
-    let folder = Folder::with("m.sal", ASSORTED.replace("steady: THEOREM", "wrong: LEMMA s |- G(half < 3); steady: THEOREM"));
-    let with = |option| folder.run(&["induct", "--plain", "-d", "0", option, "wrong", "m.sal", "wrong", "--json", "--no-faults"]);
+    let folder =
+        Folder::with("m.sal", ASSORTED.replace("steady: THEOREM", "wrong: LEMMA s |- G(half < 3); steady: THEOREM"));
+    let with = |option| {
+        folder.run(&["induct", "--plain", "-d", "0", option, "wrong", "m.sal", "wrong", "--json", "--no-faults"])
+    };
     assert_eq!(with("-l").verdict("wrong"), "violated");
     // Even under an assumption, a violation within the depth is reported.
     assert_eq!(with("--assume").verdict("wrong"), "violated");
