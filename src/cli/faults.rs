@@ -160,7 +160,7 @@ impl FaultSearch {
     /// Reports a fault that strikes at the end of `trace`, and stops looking for others at its place.
     fn report(&mut self, session: &mut Session, initial: bool, trace: Trace, engine: &'static str) -> Result<(), Halt> {
         let probe = if initial { &self.starting } else { &self.running };
-        let mut evaluator = Evaluator::new(&trace.states[trace.steps()], None);
+        let mut evaluator = Evaluator::new(trace.last(), None);
         let striking = probe.faults.iter().filter(|(_, strikes)| evaluator.holds(*strikes) == Ok(true));
         // A bad index or divisor gives an arbitrary value, whose being out of type is only a consequence.
         let is_consequence = |fault: &Fault| matches!(fault.hazard.kind, FaultKind::OutOfType(_));

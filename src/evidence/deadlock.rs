@@ -21,7 +21,7 @@ pub enum Obstacle {
 
 pub fn check_deadlock(system: &System, trace: Trace, deadline: Deadline) -> Result<Checked<Trace>, Rejection> {
     let trace = check_run(system, trace)?;
-    let mut solver = leaving(system, &trace.states[trace.steps()], Workload::Fresh);
+    let mut solver = leaving(system, trace.last(), Workload::Fresh);
     solver.assert_all(&effects(system, false), 0);
     solver.assert_all(&state_conditions(system), 1);
     require(!solver.check(&[], deadline)?, || "the last state has a successor".into())?;

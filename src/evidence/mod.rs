@@ -47,7 +47,7 @@ impl From<Stop> for Rejection {
 impl From<EvalError> for Rejection {
     fn from(error: EvalError) -> Rejection {
         match error {
-            EvalError::Quantifier => Rejection::Undecided(error.into()),
+            EvalError::Quantifier | EvalError::Irregular => Rejection::Undecided(error.into()),
             _ => Rejection::Wrong(error.to_string()),
         }
     }

@@ -1,7 +1,14 @@
 //! Replaying a trace on the whole system, command by command, with the evaluator alone.
+//!
+//! A stretch is not walked. Its rounds are cut into ranges over which every condition of a step keeps one truth value,
+//! and the first and the last round of each range are replayed.
 
+use std::borrow::Cow;
+
+use super::induction::{effects, state_conditions};
 use super::{Checked, Rejection, require, temporal};
-use crate::ir::{Action, Evaluator, Fault, Logic, Map, Property, Role, Stage, State, System, Term, Trace, Var};
+use crate::ir::{Action, Evaluator, Fault, Logic, Map, Property, Role, Sort, Stage, State, System, Term, Trace, Var};
+use crate::ir::{Number, Stretch, even_ranges};
 use crate::solver::Stop;
 
 /// The trace is a run of the system that violates the property, an invariant or an LTL formula.
@@ -9,12 +16,20 @@ pub fn check_violation(system: &System, property: &Property, trace: Trace) -> Re
     let violates = || {
         replay(system, &trace, false)?;
         let violated = match property.logic() {
-            Logic::Invariant(body) => !Evaluator::new(&trace.states[trace.steps()], None).holds(body)?,
-            _ => temporal::refutes(&trace, property.formula)?,
+            Logic::Invariant(body) => !Evaluator::new(trace.last(), None).holds(body)?,
+            _ => temporal::refutes(&written_out(system, &trace)?, property.formula)?,
         };
         require(violated, || "the trace does not violate the property".into())
     };
     excuse_quantifiers(system, property.formula, violates()).map(|()| Checked(trace))
+}
+
+/// The temporal reader walks every step, so it takes only traces of moderate length.
+fn written_out(system: &System, trace: &Trace) -> Result<Trace, crate::ir::EvalError> {
+    if trace.steps() - (trace.states.len() - 1) > 100_000 {
+        return Err(crate::ir::EvalError::Irregular);
+    }
+    trace.cut_evenly(system, &[], usize::MAX)
 }
 
 /// The trace is a run of the system.
@@ -27,7 +42,9 @@ pub fn check_fault(system: &System, fault: &Fault, trace: Trace) -> Result<Check
     let strikes = || {
         let mut evaluator = match (fault.stage, &trace.states[..]) {
             (Stage::Initial, [last]) | (Stage::State, [.., last]) => Evaluator::new(last, None),
-            (Stage::Step, [.., before, last]) => Evaluator::new(before, Some(last)),
+            (Stage::Step, [.., before, last]) if trace.stretch_ending_at(trace.states.len() - 1).is_none() => {
+                Evaluator::new(before, Some(last))
+            }
             _ => return Err(Rejection::Wrong("the trace has the wrong length for its fault".into())),
         };
         replay(system, &trace, fault.stage != Stage::State)?;
@@ -58,17 +75,67 @@ fn excuse_quantifiers(system: &System, formula: Term, outcome: Result<(), Reject
 
 fn replay(system: &System, trace: &Trace, relax_last: bool) -> Result<(), Rejection> {
     require(!trace.states.is_empty(), || "the trace is empty".into())?;
+    require(is_well_formed(trace), || "a stretch is malformed".into())?;
     for (position, state) in trace.states.iter().enumerate() {
-        let relaxed = relax_last && position == trace.steps();
-        let before = position.checked_sub(1).map(|before| &trace.states[before]);
-        Entry::new(system, before, state).check(relaxed).map_err(|rejection| match rejection {
-            Rejection::Wrong(complaint) => Rejection::Wrong(format!("in step {position}, {complaint}")),
-            undecided => undecided,
-        })?;
+        let relaxed = relax_last && position + 1 == trace.states.len();
+        let before = match trace.stretch_ending_at(position) {
+            Some(stretch) => {
+                replay_stretch(system, trace, stretch)?;
+                Some(trace.state_in(system, stretch, stretch.steps() - 1)?)
+            }
+            None => position.checked_sub(1).map(|before| Cow::Borrowed(&trace.states[before])),
+        };
+        in_step(trace.step_of(position), Entry::new(system, before.as_deref(), state).check(relaxed))?;
     }
     let Some(start) = trace.loop_start else { return Ok(()) };
-    let closes = |var: Var| trace.states[start].get(&var) == trace.states[trace.steps()].get(&var);
-    require(start < trace.steps() && system.state_vars().all(closes), || "the loop does not close".into())
+    let closes = |var: Var| trace.states[start].get(&var) == trace.last().get(&var);
+    require(start + 1 < trace.states.len() && system.state_vars().all(closes), || "the loop does not close".into())
+}
+
+fn in_step(step: usize, outcome: Result<(), Rejection>) -> Result<(), Rejection> {
+    outcome.map_err(|rejection| match rejection {
+        Rejection::Wrong(complaint) => Rejection::Wrong(format!("in step {step}, {complaint}")),
+        undecided => undecided,
+    })
+}
+
+fn is_well_formed(trace: &Trace) -> bool {
+    let keeps_sort =
+        |(var, by): &(Var, Number)| var.sort() == Sort::Real || (var.sort() == Sort::Int && by.is_integer());
+    let mut free_from = 0;
+    let mut steps = Some(trace.states.len());
+    trace.stretches.iter().all(|stretch| {
+        steps = steps.and_then(|steps| steps.checked_add(stretch.rounds.checked_mul(stretch.period())?));
+        steps.is_some()
+            && stretch.rounds > 1
+            && stretch.period() > 0
+            && stretch.start < trace.states.len().saturating_sub(stretch.period())
+            && stretch.start >= std::mem::replace(&mut free_from, stretch.end())
+            && trace.loop_start.is_none_or(|start| start <= stretch.start || start >= stretch.end())
+            && stretch.drift.iter().flatten().all(keeps_sort)
+    })
+}
+
+/// Checks all steps of a stretch but the last, which leads to a listed state.
+fn replay_stretch(system: &System, trace: &Trace, stretch: &Stretch) -> Result<(), Rejection> {
+    // The range of any other variable holds between two rounds if it holds in both.
+    let may_stray = |(var, value): &(Var, Term)| value.sort() != var.sort() || !var.range().includes(value.bounds());
+    let defined_in_range = system.definitions().filter(may_stray).map(|(var, _)| var.admits(Term::var(var)));
+    let on_arrival = state_conditions(system).into_iter().chain(defined_in_range).map(Term::primed);
+    let conditions: Vec<Term> = effects(system, false).into_iter().chain(on_arrival).collect();
+    let period = stretch.period();
+    let state = |offset: usize| trace.state_in(system, stretch, offset);
+    for phase in 0..period {
+        let rounds = stretch.rounds - usize::from(phase + 1 == period);
+        let at = |round: usize| Ok((state(round * period + phase)?, Some(state(round * period + phase + 1)?)));
+        for range in even_ranges(system, &conditions, rounds, at)? {
+            for offset in [range.start, range.end - 1].map(|round| round * period + phase) {
+                let entered = Entry::new(system, Some(&*state(offset)?), &*state(offset + 1)?).check(false);
+                in_step(trace.step_of(stretch.start) + offset + 1, entered)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// How a state is entered: by the initialisation, or by a step from the state before.

@@ -9,6 +9,8 @@ pub enum EvalError {
     /// A quantifier over an infinite sort that no finite set of points decides.
     Quantifier,
     Temporal,
+    /// A term changes too often over a stretch of a trace to be read without walking it.
+    Irregular,
 }
 
 impl std::fmt::Display for EvalError {
@@ -17,6 +19,7 @@ impl std::fmt::Display for EvalError {
             EvalError::Unassigned(name) => write!(f, "`{name}` has no value"),
             EvalError::Quantifier => f.write_str("a quantifier over an infinite type cannot be evaluated"),
             EvalError::Temporal => f.write_str("a temporal formula has no value in one state"),
+            EvalError::Irregular => f.write_str("a long counterexample is too irregular to be checked"),
         }
     }
 }

@@ -6,6 +6,7 @@ mod outcome;
 mod output_file;
 mod relevance;
 mod smtlib;
+mod stretch_view;
 mod text;
 mod trace_view;
 
@@ -15,6 +16,7 @@ pub use outcome::{Kind, Location, Outcome, Verdict};
 pub use output_file::write_whole;
 pub use relevance::variables_that_matter;
 pub use smtlib::{render_certificate, render_horn, render_vmt};
+pub use stretch_view::{Change, StretchView};
 pub use text::render_outcome;
 pub use trace_view::{FiredCommand, StepView, TraceView};
 

@@ -6,7 +6,7 @@ pub fn variables_that_matter(system: &System, trace: &Trace, invariant: Term) ->
     let mut slice = Slice { system, vars: Set::default() };
     for (position, state) in trace.states.iter().enumerate().rev() {
         let mut evaluator = Evaluator::new(state, trace.states.get(position + 1));
-        if position == trace.steps() {
+        if position + 1 == trace.states.len() {
             slice.explain(invariant, &mut evaluator, &mut Set::default());
         } else {
             slice.explain_step(&mut evaluator);

@@ -79,12 +79,25 @@ fn write_trace(text: &mut String, trace: &TraceView, first: &str) {
         if before.is_none() {
             heading = vec![first.into()];
         }
-        _ = writeln!(text, "  step {position}{}{}", if heading.is_empty() { "" } else { ": " }, heading.join(", "));
+        let steps = match &state.stretch {
+            Some(_) => format!("steps {} to {}", trace.states[position - 1].step + 1, state.step),
+            None => format!("step {}", state.step),
+        };
+        _ = writeln!(text, "  {steps}{}{}", if heading.is_empty() { "" } else { ": " }, heading.join(", "));
+        state.stretch.iter().for_each(|stretch| _ = writeln!(text, "    {}", stretch.sentence()));
+        let is_told = |name: &String, value: &String| {
+            state
+                .stretch
+                .iter()
+                .flat_map(|stretch| &stretch.changes)
+                .any(|told| told.signal == *name && told.to == *value)
+        };
         let values = trace.signals.iter().zip(&state.values).enumerate();
         let changed = values.filter(|(at, (_, value))| before.is_none_or(|before| before[*at] != **value));
+        let changed = changed.filter(|(_, ((name, _), value))| !is_told(name, value));
         write_wrapped(text, changed.map(|(_, ((name, _), value))| format!("{name} = {value}")));
     }
-    if let Some(start) = trace.loop_start {
+    if let Some(start) = trace.loop_start.map(|start| trace.states[start].step) {
         _ = writeln!(text, "  this is the state of step {start} again: the steps since then repeat for ever");
     }
 }

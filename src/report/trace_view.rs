@@ -2,19 +2,28 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::{Change, StretchView};
 use crate::diagnostic::Sources;
-use crate::ir::{Evaluator, Origin, Set, Shape, SignalKind, State, System, Term, Trace, Value, Var};
+use crate::ir::{Evaluator, Number, Origin, Set, Shape, SignalKind, State, Stretch, System, Term, Trace, Value, Var};
+
+/// A stretch of at most this many rounds is shown step by step.
+const LISTED_ROUNDS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct TraceView {
     /// Records and finite arrays are split into their parts.
     pub signals: Vec<(String, SignalKind)>,
     pub states: Vec<StepView>,
+    /// A position in `states`.
     pub loop_start: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub struct StepView {
+    /// How many transitions lead here. After a stretch that is more than the position in the list.
+    pub step: usize,
+    /// The stretch that ends here. Its first round starts at the state `period` places earlier in the list.
+    pub stretch: Option<StretchView>,
     /// The commands that led to this state.
     pub commands: Vec<FiredCommand>,
     /// One for each signal.
@@ -50,6 +59,10 @@ impl TraceView {
     }
 
     fn of_leaves(sources: &Sources, system: &System, trace: &Trace, leaves: Vec<Leaf>) -> TraceView {
+        // Cut where a signal changes its course, so that no stretch hides a pulse.
+        let shown: Vec<Term> = leaves.iter().flat_map(|leaf| terms(leaf.shape)).collect();
+        let cut = (!trace.stretches.is_empty()).then(|| trace.cut_evenly(system, &shown, LISTED_ROUNDS).ok()).flatten();
+        let trace = cut.as_ref().unwrap_or(trace);
         let (init, step) = (system.init.commands(), system.step.commands());
         let mut lines = crate::ir::Map::default();
         let mut view = |position: usize, state: &State| {
@@ -63,12 +76,54 @@ impl TraceView {
                 }
             }
             let mut evaluator = Evaluator::new(state, None);
-            StepView { commands: fired, values: leaves.iter().map(|leaf| show(leaf.shape, &mut evaluator)).collect() }
+            let values = leaves.iter().map(|leaf| show(leaf.shape, &mut evaluator)).collect();
+            let stretch = trace.stretch_ending_at(position).map(|stretch| summarise(system, trace, stretch, &leaves));
+            StepView { step: trace.step_of(position), stretch, commands: fired, values }
         };
         let states = trace.states.iter().enumerate().map(|(position, state)| view(position, state)).collect();
         let signals = leaves.into_iter().map(|leaf| (leaf.name, leaf.kind)).collect();
         TraceView { signals, states, loop_start: trace.loop_start }
     }
+}
+
+fn summarise(system: &System, trace: &Trace, stretch: &Stretch, leaves: &[Leaf]) -> StretchView {
+    let period = stretch.period();
+    let mut changes = crate::ir::OrderedMap::default();
+    for phase in 0..period {
+        let offsets = [phase, period + phase, stretch.steps() - period + phase, stretch.steps()];
+        let [Ok(first), Ok(second), Ok(last), Ok(end)] = offsets.map(|offset| trace.state_in(system, stretch, offset))
+        else {
+            continue;
+        };
+        let mut rounds = [&first, &second, &last, &end].map(|state| Evaluator::new(state, None));
+        for leaf in leaves {
+            if let Some(change) = change(leaf, stretch.rounds, &mut rounds) {
+                changes.entry(&leaf.name).or_insert(change);
+            }
+        }
+    }
+    StretchView { steps: stretch.steps(), period, changes: changes.into_values().collect() }
+}
+
+/// From the first, the second and the last of `count` rounds, and the state after them.
+fn change(leaf: &Leaf, count: usize, rounds: &mut [Evaluator; 4]) -> Option<Change> {
+    let [from, second, last, end] = rounds.each_mut().map(|round| show(leaf.shape, round));
+    if from == second && from == last {
+        return None;
+    }
+    let mut change = Change { signal: leaf.name.clone(), from, to: last, by: None };
+    if let Shape::Scalar(term) | Shape::Noted(term, _) = leaf.shape
+        && term.sort().is_numeric()
+        && let [Ok(first), Ok(second), Ok(last), Ok(after)] = rounds.each_mut().map(|round| round.number(*term))
+        && let by = second - &first
+        && last == first + &by * Number::from(count - 1)
+    {
+        if after == last + &by {
+            change.to = end;
+        }
+        change.by = Some(by.to_string());
+    }
+    Some(change)
 }
 
 fn describe(origin: &Origin, line: usize, choices: &mut Evaluator) -> FiredCommand {
@@ -134,6 +189,8 @@ impl Serialize for TraceView {
             step: usize,
             commands: &'a [FiredCommand],
             values: Values<'a>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            stretch: Option<&'a StretchView>,
         }
         struct Values<'a>(&'a [(String, SignalKind)], &'a [String]);
         impl Serialize for Values<'_> {
@@ -141,10 +198,13 @@ impl Serialize for TraceView {
                 serializer.collect_map(self.0.iter().map(|(name, _)| name).zip(self.1))
             }
         }
-        let states = self.states.iter().enumerate();
-        let states: Vec<Step> = states
-            .map(|(step, state)| Step { step, commands: &state.commands, values: Values(&self.signals, &state.values) })
-            .collect();
+        let states = self.states.iter().map(|state| Step {
+            step: state.step,
+            commands: &state.commands,
+            values: Values(&self.signals, &state.values),
+            stretch: state.stretch.as_ref(),
+        });
+        let states: Vec<Step> = states.collect();
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("version", &1)?;
         map.serialize_entry("states", &states)?;

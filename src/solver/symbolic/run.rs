@@ -44,7 +44,7 @@ impl Model {
             let solution = allowed.pick()?.unwrap_or_else(|| vec![false; space.manager.pair_count()]);
             states[at].extend(choices.iter().map(|var| (*var, space.value(*var, &solution))));
         }
-        Ok(Trace { states, loop_start })
+        Ok(Trace { states, loop_start, ..Trace::default() })
     }
 
     fn valuation(&self, single: &Bdd) -> Result<State, Exhausted> {
