@@ -83,12 +83,15 @@ impl Tally {
         *self.0.entry(kind.into()).or_default() += usize::from(happened);
     }
 
+    pub fn count(&self, kind: &str) -> usize {
+        self.0.get(kind).copied().unwrap_or(0)
+    }
+
     /// Each kind must have come up at least so many times in a hundred models.
     #[track_caller]
     pub fn require(&self, shares: &[(&str, usize)]) {
         for (kind, share) in shares {
-            let count = self.0.get(*kind).copied().unwrap_or(0);
-            assert!(100 * count >= share * self.0["models"], "too few cases of `{kind}`: {self:?}");
+            assert!(100 * self.count(kind) >= share * self.0["models"], "too few cases of `{kind}`: {self:?}");
         }
     }
 }

@@ -122,6 +122,28 @@ fn induction_with_discovered_lemmas_is_sound() {
 }
 
 #[test]
+fn prove_decides_invariants() {
+    let tally = compare(40_000..40_300, |case| {
+        let words = if case.seed % 2 == 0 { "prove --timeout 5 --alone" } else { "prove --timeout 5" };
+        let question = case.decide(words, !case.is_finite());
+        Some(Question { must_be_shortest: false, fault_depth: Some(10), ..question })
+    });
+    tally.require(&[("violated", 80), ("proved", 150), ("wide", 10)]);
+}
+
+/// In the portfolio the quickest engine hides the others' answers.
+#[test]
+fn each_engine_alone_is_sound() {
+    for (engine, first_seed) in saltus::engine::portfolio::ROSTER.iter().zip((400_000..).step_by(1000)) {
+        let tally = compare(first_seed..first_seed + 100, |case| {
+            let words = format!("prove --alone --engine {} --timeout 0.3", engine.name);
+            Some(Question { must_be_shortest: false, ..case.decide(&words, true) })
+        });
+        assert!(tally.count("proved") + tally.count("violated") >= 10, "`{}` decides nothing: {tally:?}", engine.name);
+    }
+}
+
+#[test]
 fn smc_decides_invariants_and_faults() {
     let tally = compare(50_000..50_500, |case| {
         case.is_finite().then(|| Question { fault_depth: Some(usize::MAX), ..case.decide("smc", false) })
