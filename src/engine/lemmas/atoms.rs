@@ -4,9 +4,11 @@
 
 use petgraph::unionfind::UnionFind;
 
+use super::numeric::Guesses;
 use crate::engine::Goal;
 use crate::engine::cone::{Cone, is_control, values_of};
 use crate::ir::{Linear, Number, Op, OrderedMap, OrderedSet, Relation, Role, Set, Shape, Sort, Term, Var};
+use crate::transform::Machine;
 
 /// Bounds each source of atoms, which could be quadratic in the size of the model.
 const MOST_PER_SOURCE: usize = 1500;
@@ -25,6 +27,9 @@ pub(super) struct Vocabulary {
     /// The atoms of guards and assignments, read in one state.
     tests: OrderedSet<Term>,
     families: Vec<Family>,
+    quantities: Set<Var>,
+    /// Pairs of variables that may hold the same datum.
+    relatives: OrderedSet<(Var, Var)>,
 }
 
 /// Variables that the model compares with or assigns to one another.
@@ -43,7 +48,9 @@ impl Vocabulary {
         let machine = &*goal.machine;
         let named = named_vars(goal);
         let (shown, hidden): (Vec<Var>, Vec<Var>) = cone.state_vars(machine).partition(|var| named.contains(var));
-        let vars: OrderedSet<Var> = shown.into_iter().chain(hidden).collect();
+        let loose = loose_inputs(machine);
+        let vars: OrderedSet<Var> =
+            shown.into_iter().chain(hidden.into_iter().filter(|var| !loose.contains(var))).collect();
         let in_cone = |term: &Term| term.current_vars().is_subset(&vars) && !term.has_quantifier();
 
         let definitions = machine.system.definitions().filter(|(var, _)| var.sort() == Sort::Bool);
@@ -55,9 +62,17 @@ impl Vocabulary {
 
         let mut text = vec![goal.invariant];
         text.extend(cone.step.iter().chain(&cone.invariant).chain(&statements).chain(&machine.init));
+        let mut sources = OrderedMap::default();
         for (var, value) in cone.updates(machine) {
             text.push(value);
             text.extend(outcomes(value).map(|outcome| Term::next(var).equals(outcome)));
+            sources.insert(
+                var,
+                outcomes(value)
+                    .flat_map(summands)
+                    .filter(|source| *source != var && vars.contains(source) && !loose.contains(source))
+                    .collect(),
+            );
         }
         let initial = vars.iter().filter_map(|var| Some(Term::var(*var).equals(*machine.initial_values.get(var)?)));
         let atoms = atoms_in(text.into_iter().chain(initial));
@@ -66,26 +81,55 @@ impl Vocabulary {
             _ => (!term.has_next()).then_some(term),
         });
         let tests = atoms_in(atoms.iter().map(|atom| unprimed.rewrite(*atom)));
-        let tests = tests.into_iter().take(4 * MOST_PER_SOURCE).filter(in_cone).collect();
+        let tests = tests
+            .into_iter()
+            .take(4 * MOST_PER_SOURCE)
+            .filter(in_cone)
+            .filter(|test| !test.current_vars().is_subset(&loose))
+            .collect();
 
-        let families = families(&vars, &atoms);
+        let mut families = families(&vars, &atoms);
+        families.iter_mut().for_each(|family| family.members.retain(|var| !loose.contains(var)));
         let constants = families.iter().flat_map(|family| &family.constants).cloned().collect();
         let is_input = |var: &Var| machine.system.variables[var].role == Role::Input;
-        let (inputs, others): (Vec<Var>, Vec<Var>) = vars.iter().partition(|var| is_input(var));
+        let (inputs, others): (Vec<Var>, Vec<Var>) =
+            vars.iter().filter(|var| !loose.contains(*var)).partition(|var| is_input(var));
         let locations = others.iter().chain(&inputs).flat_map(|var| locations(*var)).collect();
         let numbers = others.into_iter().chain(inputs).filter(|var| var.sort().is_numeric() && !is_control(*var));
-        Vocabulary { numbers: numbers.collect(), vars, locations, constants, statements, tests, families }
+        let quantities =
+            families.iter().filter(|family| family.ordered).flat_map(|family| family.members.clone()).collect();
+        Vocabulary {
+            quantities,
+            relatives: relatives(&sources),
+            numbers: numbers.collect(),
+            vars,
+            locations,
+            constants,
+            statements,
+            tests,
+            families,
+        }
     }
 
-    /// The atoms, with those `guessed` from samples. `rich` adds the ones that are many and seldom needed.
-    pub fn atoms(&self, property: Term, guessed: &[Term], rich: bool) -> OrderedSet<Term> {
+    /// The atoms, with those guessed from samples. `rich` adds the ones that are many and seldom needed.
+    pub fn atoms(&self, property: Term, guesses: &Guesses, rich: bool) -> OrderedSet<Term> {
+        let tests = || self.tests.iter().copied().filter(|test| rich || is_short(*test));
         let mut atoms = Atoms::default();
         atoms.add(self.locations.iter().copied());
-        atoms.add(self.tests.iter().copied().filter(|test| is_inequality(*test)));
+        atoms.add(tests().filter(|test| is_inequality(*test)));
         atoms.add(self.families.iter().flat_map(Family::constant_tests));
-        atoms.add(self.families.iter().flat_map(Family::pair_tests));
-        atoms.add(self.tests.iter().flat_map(|test| self.variants(*test)));
-        atoms.add(guessed.iter().copied());
+        let seen = guesses.tame.iter().flat_map(|(var, values)| values.iter().map(move |value| (*var, value.clone())));
+        atoms.add(seen.map(|(var, value)| Term::var(var).equals(Term::number(value))));
+        // Variables with few values are described well enough one at a time.
+        let is_wild = |var: &Var| !guesses.tame.contains_key(var) && !is_control(*var);
+        let related = self.relatives.iter().filter(|(left, right)| is_wild(left) || is_wild(right));
+        atoms.add(related.map(|(left, right)| Term::var(*left).equals(Term::var(*right))));
+        let worth_pairing = |family: &&Family| {
+            rich || family.members.len() <= 8 || (family.ordered && family.members.iter().any(is_wild))
+        };
+        atoms.add(self.families.iter().filter(worth_pairing).flat_map(Family::pair_tests));
+        atoms.add(tests().flat_map(|test| self.variants(test)));
+        atoms.add(guesses.atoms.iter().copied());
         if self.numbers.len() <= if rich { 24 } else { 8 } {
             atoms.add(pairs(&self.numbers).flat_map(|(a, b)| comparisons(a, b)));
         }
@@ -97,11 +141,15 @@ impl Vocabulary {
         atoms.0
     }
 
+    /// Whether the model computes with the variable, or compares its size with another's.
+    pub fn is_quantity(&self, var: Var) -> bool {
+        self.quantities.contains(&var)
+    }
+
     /// The test, and the other ways to compare its two sides.
     fn variants(&self, test: Term) -> Vec<Term> {
-        let is_ordered = |var: &Var| self.families.iter().any(|family| family.ordered && family.members.contains(var));
         match test.op() {
-            Op::Compare(_, bound) if test.current_vars().iter().any(is_ordered) => {
+            Op::Compare(_, bound) if test.current_vars().iter().any(|var| self.is_quantity(*var)) => {
                 comparisons(test.args()[0], Term::number(bound.clone())).to_vec()
             }
             _ => vec![test],
@@ -160,6 +208,16 @@ pub(super) fn comparisons(left: Term, right: Term) -> [Term; 3] {
     [left.at_most(right), left.less_than(right), left.equals(right)]
 }
 
+/// Whether it has at most one conditional.
+fn is_short(test: Term) -> bool {
+    let mut conditionals = 0;
+    Term::walk([test], |term| {
+        conditionals += usize::from(*term.op() == Op::Ite);
+        conditionals < 2
+    });
+    conditionals < 2
+}
+
 fn is_inequality(test: Term) -> bool {
     matches!(test.op(), Op::Compare(Relation::Less | Relation::AtMost, _))
 }
@@ -184,6 +242,55 @@ fn outcomes(value: Term) -> impl Iterator<Item = Term> {
         }
     }
     found.into_iter().filter(|term| *term.op() != Op::Ite && term.sort() != Sort::Bool)
+}
+
+/// The variables of a sum, or the one variable that a term is.
+fn summands(term: Term) -> Vec<Var> {
+    let parts = if matches!(term.op(), Op::Sum { .. }) { term.args() } else { std::slice::from_ref(&term) };
+    parts
+        .iter()
+        .filter_map(|part| if let Op::Var(var) | Op::Next(var) = part.op() { Some(*var) } else { None })
+        .collect()
+}
+
+/// Inputs that are independent of the rest of the state: nothing constrains them or reads them in advance.
+fn loose_inputs(machine: &Machine) -> OrderedSet<Var> {
+    let mut loose: OrderedSet<Var> = machine.system.with_role(Role::Input).collect();
+    let of_one_state = machine.invariant.iter().chain(&machine.init).chain(machine.initial_values.values());
+    let tying = of_one_state.map(|term| term.current_vars()).filter(|vars| vars.len() > 1).flatten();
+    let mut tied: Set<Var> =
+        tying.chain(machine.initial_values.values().flat_map(|term| term.current_vars())).collect();
+    Term::walk(machine.step.iter().chain(machine.next_values.values()).copied(), |term| {
+        if let Op::Next(var) = term.op() {
+            tied.insert(*var);
+        }
+        term.has_next()
+    });
+    loose.retain(|var| !tied.contains(var));
+    loose
+}
+
+/// Each variable with those whose values reach it in a few assignments, and with those that copy what it copies.
+fn relatives(sources: &OrderedMap<Var, OrderedSet<Var>>) -> OrderedSet<(Var, Var)> {
+    const HOPS: usize = 2;
+    let mut pairs = OrderedSet::default();
+    let mut copies = OrderedMap::<Var, Vec<Var>>::default();
+    for (var, direct) in sources {
+        let mut reaching = direct.clone();
+        for _ in 1..HOPS {
+            reaching.extend(
+                reaching.iter().filter_map(|source| sources.get(source)).flatten().copied().collect::<Vec<_>>(),
+            );
+        }
+        pairs.extend(reaching.into_iter().map(|source| (source, *var)));
+        direct.iter().for_each(|source| copies.entry(*source).or_default().push(*var));
+    }
+    for siblings in copies.values().filter(|siblings| siblings.len() <= 8) {
+        pairs.extend(siblings.iter().flat_map(|left| siblings.iter().map(move |right| (*left, *right))));
+    }
+    let compatible = |left: Sort, right: Sort| left == right || (left.is_numeric() && right.is_numeric());
+    pairs.retain(|(left, right)| left != right && compatible(left.sort(), right.sort()));
+    pairs
 }
 
 fn atoms_in(roots: impl Iterator<Item = Term>) -> OrderedSet<Term> {
@@ -244,13 +351,8 @@ impl Usage {
         }
         for outcome in operands.into_iter().flat_map(outcomes) {
             usage.constants.extend(outcome.as_number().cloned());
-            let is_sum = matches!(outcome.op(), Op::Sum { .. });
-            usage.ordered |= is_sum;
-            for part in if is_sum { outcome.args() } else { std::slice::from_ref(&outcome) } {
-                if let Op::Var(var) | Op::Next(var) = part.op() {
-                    usage.members.extend(vars.get_index_of(var));
-                }
-            }
+            usage.ordered |= matches!(outcome.op(), Op::Sum { .. });
+            usage.members.extend(summands(outcome).iter().filter_map(|var| vars.get_index_of(var)));
         }
         usage
     }

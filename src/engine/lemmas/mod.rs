@@ -6,6 +6,7 @@
 
 mod affine;
 mod atoms;
+mod menu;
 mod numeric;
 mod repair;
 mod round;
@@ -16,11 +17,12 @@ mod table;
 mod valuation;
 
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use super::cone::{Cone, is_frozen};
 use super::{Budget, Claim, Engine, Goal};
 use crate::ir::{Op, OrderedSet, Proof, Term};
-use crate::solver::{Solver, Stop, Workload};
+use crate::solver::{Deadline, Solver, Stop, Workload};
 use crate::transform::Machine;
 use atoms::{Vocabulary, positive};
 use repair::Dice;
@@ -39,19 +41,22 @@ struct Plan {
     /// With none, the round aims at the property.
     seeds: usize,
     queries: usize,
+    /// One hard query must not hold up the rounds behind it.
+    seconds: u64,
 }
 
-const PLANS: [Plan; 10] = [
-    Plan { steps: 100, rich: false, width: 3, k: 1, seeds: 0, queries: 60 },
-    Plan { steps: 300, rich: false, width: 0, k: 1, seeds: 400, queries: 400 },
-    Plan { steps: 1000, rich: false, width: 4, k: 1, seeds: 0, queries: 400 },
-    Plan { steps: 2000, rich: true, width: 0, k: 2, seeds: 1500, queries: 1000 },
-    Plan { steps: 3000, rich: true, width: 3, k: 2, seeds: 0, queries: 400 },
-    Plan { steps: 8000, rich: false, width: 6, k: 1, seeds: 0, queries: 4000 },
-    Plan { steps: 8000, rich: true, width: 0, k: 3, seeds: 1500, queries: 1000 },
-    Plan { steps: 20000, rich: true, width: 4, k: 3, seeds: 0, queries: 1000 },
-    Plan { steps: 40000, rich: true, width: 9, k: 1, seeds: 0, queries: 40000 },
-    Plan { steps: 80000, rich: true, width: 9, k: 2, seeds: 0, queries: 40000 },
+const PLANS: [Plan; 11] = [
+    Plan { steps: 100, rich: false, width: 3, k: 1, seeds: 0, queries: 60, seconds: 1 },
+    Plan { steps: 400, rich: false, width: 0, k: 1, seeds: 400, queries: 400, seconds: 3 },
+    Plan { steps: 1500, rich: false, width: 4, k: 1, seeds: 0, queries: 250, seconds: 2 },
+    Plan { steps: 6000, rich: false, width: 0, k: 1, seeds: 4000, queries: 2000, seconds: 20 },
+    Plan { steps: 6000, rich: true, width: 3, k: 2, seeds: 0, queries: 150, seconds: 1 },
+    Plan { steps: 20000, rich: false, width: 6, k: 1, seeds: 0, queries: 8000, seconds: 60 },
+    Plan { steps: 20000, rich: true, width: 0, k: 2, seeds: 1500, queries: 1000, seconds: 10 },
+    Plan { steps: 20000, rich: true, width: 4, k: 3, seeds: 0, queries: 1000, seconds: 10 },
+    Plan { steps: 40000, rich: true, width: 9, k: 1, seeds: 0, queries: 40000, seconds: 300 },
+    Plan { steps: 40000, rich: true, width: 0, k: 5, seeds: 500, queries: 1000, seconds: 30 },
+    Plan { steps: 80000, rich: true, width: 9, k: 2, seeds: 0, queries: 40000, seconds: 600 },
 ];
 
 /// The goal, as `premise => property`.
@@ -97,7 +102,11 @@ impl Lemmas {
         let vocabulary = Vocabulary::of(goal, &Cone::of(goal));
         let dice = Dice::new(vocabulary.constants.iter().cloned());
         let simulator = Simulator::new(&goal.machine, setting.premise, setting.property, dice);
-        let samples = Samples::new(vocabulary.atoms(setting.property, &[], false), setting.property);
+        let samples = Samples::new(
+            vocabulary.atoms(setting.property, &Default::default(), false),
+            setting.property,
+            &simulator.vars,
+        );
         let (given, found) = (goal.known.clone(), Proof::default());
         Lemmas {
             setting,
@@ -137,8 +146,14 @@ impl Lemmas {
             let received = budget.received();
             round.rely_on(&received);
             self.given.extend(received);
-            if !round.advance(&mut self.simulator, budget.deadline)? {
-                return Ok(true);
+            let (start, allowed) = (Instant::now(), Duration::from_secs(plan.seconds).saturating_sub(round.spent));
+            let progress = round.advance(&mut self.simulator, budget.deadline.earlier(Deadline::after(allowed)));
+            round.spent += start.elapsed();
+            match progress {
+                Ok(true) => {}
+                Ok(false) => return Ok(true),
+                Err(Stop::OutOfTime) if budget.deadline.check().is_ok() => break,
+                Err(stop) => return Err(stop),
             }
         }
         Ok(false)

@@ -8,13 +8,14 @@ use super::affine;
 use super::atoms::{Vocabulary, comparisons};
 use super::samples::Samples;
 use super::simulator::{Sample, Simulator};
-use crate::ir::{Linear, Number, OrderedMap, OrderedSet, Term};
+use crate::ir::{Linear, Number, OrderedMap, OrderedSet, Set, Term, Var};
 
 const MOST_GROUPS: usize = 96;
 const MOST_POINTS: usize = 160;
 const MOST_NUMBERS: usize = 64;
 /// Within one location, a longer equality is more likely an accident of the samples.
 const MOST_LOCAL_TERMS: usize = 5;
+const MOST_TAME_VALUES: usize = 5;
 const BOUNDS_PER_FORM: usize = 6;
 
 /// The values of the numeric variables in one state.
@@ -36,10 +37,26 @@ impl Point {
     }
 }
 
-pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut Simulator) -> Vec<Term> {
+/// The atoms that samples suggest.
+#[derive(Default)]
+pub(super) struct Guesses {
+    pub atoms: Vec<Term>,
+    /// The numeric variables that seem to have only a few values, with those values.
+    pub tame: OrderedMap<Var, OrderedSet<Number>>,
+}
+
+pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut Simulator) -> Guesses {
+    let mut tame = OrderedMap::default();
+    for (at, var) in simulator.vars.iter().enumerate().filter(|(_, var)| vocabulary.numbers.contains(var)) {
+        let mut values = OrderedSet::default();
+        let mut seen = samples.states.iter().filter_map(|state| state.values[at].as_number());
+        if !seen.any(|value| values.insert(value.clone()) && values.len() > MOST_TAME_VALUES) {
+            tame.insert(*var, values);
+        }
+    }
     let small = vocabulary.vars.iter().filter(|var| var.sort().is_numeric() && !vocabulary.numbers.contains(var));
-    let axes: OrderedSet<Term> =
-        vocabulary.numbers.iter().chain(small).take(MOST_NUMBERS).map(|v| Term::var(*v)).collect();
+    let axes = vocabulary.numbers.iter().chain(small).filter(|var| vocabulary.is_quantity(**var));
+    let axes: OrderedSet<Term> = axes.take(MOST_NUMBERS).map(|var| Term::var(*var)).collect();
     let (points, groups) = group(vocabulary, &axes, &samples.states, simulator);
     let groups: Vec<Vec<&Point>> = groups.iter().map(|group| group.iter().map(|at| &points[*at]).collect()).collect();
     let mut atoms = OrderedSet::default();
@@ -49,7 +66,7 @@ pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut 
             let sum = Linear::sum(form.iter().map(|(at, own)| (axes[*at], own.clone())), Number::ZERO).to_term();
             let [at_most, less, equal] = comparisons(sum, Term::number(group[0].value(&form)));
             if (2..=most_terms).contains(&form.len())
-                && 2 * form.len() < group.len()
+                && is_well_tested(&form, group)
                 && (position == 0 || is_plain(equal))
             {
                 atoms.extend([equal, at_most, less]);
@@ -57,11 +74,19 @@ pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut 
         }
     }
     let singles = vocabulary.numbers.iter().map(|var| (Term::var(*var), None));
-    for (left, right) in singles.chain(vocabulary.related_pairs().into_iter().map(|(left, right)| (left, Some(right))))
-    {
+    let is_wild = |axis: &Term| axis.as_var().is_none_or(|var| !tame.contains_key(&var));
+    let pairs = vocabulary.related_pairs().into_iter().map(|(left, right)| (left, Some(right)));
+    for (left, right) in singles.chain(pairs).filter(|(left, right)| is_wild(left) || right.iter().any(is_wild)) {
         atoms.extend(bounds(left, right, &axes, &groups).unwrap_or_default());
     }
-    atoms.into_iter().collect()
+    Guesses { atoms: atoms.into_iter().collect(), tame }
+}
+
+/// Any n points lie on a plane in n dimensions.
+fn is_well_tested(form: &[(usize, Number)], group: &[&Point]) -> bool {
+    let mut seen = Set::default();
+    let shadow = |point: &Point| form.iter().map(|(at, _)| point.residues[*at]).collect::<Vec<_>>();
+    group.iter().any(|point| seen.insert(shadow(point)) && seen.len() >= 2 * form.len())
 }
 
 /// The states as points, and some of them for: all states, each location, and each combination of locations.

@@ -6,13 +6,14 @@
 //! relies on whom: only what the roots rely on is ever checked, and a refutation reopens only its dependants.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::Setting;
 use super::samples::Samples;
 use super::simulator::{Sample, Simulator};
 use super::table::{Bits, Literal};
 use crate::engine::Unrolling;
-use crate::ir::{Map, OrderedMap, OrderedSet, Set, Term, Var};
+use crate::ir::{Map, OrderedMap, OrderedSet, Set, Term};
 use crate::solver::{Deadline, Lit, Stop};
 
 /// How far a run goes on from each state that joins the samples.
@@ -40,8 +41,6 @@ pub(super) struct Round {
     pub samples: Samples,
     pub k: usize,
     width: usize,
-    /// The variables of each atom.
-    supports: Vec<OrderedSet<Var>>,
     /// The runs of each length below k. One longer run would hide a dead end.
     bases: Vec<Unrolling>,
     step: Unrolling,
@@ -50,6 +49,7 @@ pub(super) struct Round {
     by_lit: Map<Lit, usize>,
     roots: Vec<usize>,
     pub queries: usize,
+    pub spent: Duration,
 }
 
 impl Round {
@@ -61,9 +61,19 @@ impl Round {
         };
         let bases = (0..k).map(|steps| unroll(Unrolling::from_initial(&setting.machine), steps)).collect();
         let step = unroll(Unrolling::from_anywhere(&setting.machine), k);
-        let supports = samples.table.atoms.iter().map(|atom| atom.current_vars()).collect();
         let (conjectures, by_lit) = Default::default();
-        Round { samples, k, width, supports, bases, step, conjectures, by_lit, roots: Vec::new(), queries: 0 }
+        Round {
+            samples,
+            k,
+            width,
+            bases,
+            step,
+            conjectures,
+            by_lit,
+            roots: Vec::new(),
+            queries: 0,
+            spent: Duration::ZERO,
+        }
     }
 
     pub fn rely_on(&mut self, invariants: &[Term]) {
@@ -157,8 +167,9 @@ impl Round {
             return self.admit(last.clone(), simulator, deadline);
         }
         let causes = simulator.causes(formula);
-        let rows: Vec<Bits> = earlier.iter().rev().map(|state| self.samples.table.row(simulator.load(state))).collect();
+        let rows: Vec<Bits> = earlier.iter().rev().map(|state| self.samples.row(state, simulator)).collect();
         match self.exclude(&rows, &causes) {
+            Some(cube) if !self.survives_trial(&cube, last, simulator, deadline)? => Ok(()),
             Some(cube) => {
                 let known = self.conjectures.len();
                 if self.conjecture(cube) < known { Err(disagreement()) } else { Ok(()) }
@@ -169,14 +180,39 @@ impl Round {
 
     /// A candidate that excludes one of the states. Those that speak of the `causes` of the trouble are the likeliest
     /// to exclude its relatives too.
-    fn exclude(&self, rows: &[Bits], causes: &Set<Var>) -> Option<Vec<Literal>> {
-        let among = |test: &dyn Fn(&OrderedSet<Var>) -> bool| self.supports.iter().map(test).collect::<Bits>();
-        let relevant = among(&|vars| vars.iter().all(|var| causes.contains(var)));
-        let everything = among(&|_| true);
-        let attempts = [(&everything, 1), (&relevant, self.width), (&everything, self.width)];
-        attempts
-            .into_iter()
-            .find_map(|(allowed, width)| rows.iter().find_map(|row| self.samples.table.separate(row, allowed, width)))
+    fn exclude(&self, rows: &[Bits], causes: &[bool]) -> Option<Vec<Literal>> {
+        let everything = Bits::filled(self.samples.table.atoms.len(), true);
+        let mut relevant = everything.clone();
+        relevant.keep(&self.samples.atoms_reading(|at| !causes[at]), false);
+        let mut best: Option<(Vec<Literal>, f32)> = None;
+        for (allowed, row) in
+            [&relevant, &everything].into_iter().flat_map(|own| rows.iter().map(move |row| (own, row)))
+        {
+            let found = self.samples.table.separate(row, allowed, self.width);
+            best = found.into_iter().chain(best).max_by(|a, b| a.1.total_cmp(&b.1));
+            if best.as_ref().is_some_and(|(_, evidence)| *evidence >= 1.0) {
+                break;
+            }
+        }
+        best.map(|(cube, _)| cube)
+    }
+
+    /// Samples may simply lack the values that `state` gives to symbolic constants. Whether a run with them leaves
+    /// the cube unseen.
+    fn survives_trial(
+        &mut self,
+        cube: &[Literal],
+        state: &Sample,
+        simulator: &mut Simulator,
+        deadline: Deadline,
+    ) -> Result<bool, Stop> {
+        let on_constants = self.samples.atoms_reading(|at| simulator.frozen.contains(&at));
+        if cube.iter().any(|(atom, _)| on_constants.get(*atom))
+            && let Some(initial) = simulator.start_like(state)
+        {
+            self.samples.run_from(Rc::new(initial), self.samples.steps + 4 * FOLLOW_UP_STEPS, simulator, deadline)?;
+        }
+        Ok(self.samples.table.is_unseen(cube))
     }
 
     fn admit(&mut self, state: Rc<Sample>, simulator: &mut Simulator, deadline: Deadline) -> Result<(), Stop> {

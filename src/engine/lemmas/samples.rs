@@ -5,8 +5,8 @@
 use std::rc::Rc;
 
 use super::simulator::{Sample, Simulator};
-use super::table::Table;
-use crate::ir::{OrderedSet, Term};
+use super::table::{Bits, Table};
+use crate::ir::{OrderedSet, Term, Var};
 use crate::solver::{Deadline, Stop};
 
 /// States that the atoms cannot tell apart still differ in their numbers, from which new atoms are guessed.
@@ -21,24 +21,65 @@ pub(super) struct Samples {
     pub states: Vec<Rc<Sample>>,
     /// For each row of the table, how many states are kept.
     kept: Vec<u8>,
+    /// For each of the simulator's variables, the atoms that read it.
+    readers: Rc<[Bits]>,
+    /// The state last looked at, and its row. The next one seldom differs in much.
+    last: Option<(Rc<Sample>, Bits)>,
     property: Term,
     /// The first state met that breaks the property.
     pub violation: Option<Rc<Sample>>,
     /// Steps simulated so far.
     pub steps: usize,
+    /// How many it took to see the newest row.
+    last_news: usize,
     /// Rises when only the solver finds a step, and falls when it finds none either.
     solver_credit: i32,
 }
 
 impl Samples {
-    pub fn new(atoms: OrderedSet<Term>, property: Term) -> Samples {
-        let table = Table::new(atoms);
-        Samples { table, states: Vec::new(), kept: Vec::new(), property, violation: None, steps: 0, solver_credit: 8 }
+    pub fn new(atoms: OrderedSet<Term>, property: Term, vars: &[Var]) -> Samples {
+        let supports: Vec<OrderedSet<Var>> = atoms.iter().map(|atom| atom.current_vars()).collect();
+        let readers = vars.iter().map(|var| supports.iter().map(|vars| vars.contains(var)).collect()).collect();
+        let (states, kept, last, violation) = Default::default();
+        Samples {
+            table: Table::new(atoms),
+            states,
+            kept,
+            readers,
+            last,
+            property,
+            violation,
+            steps: 0,
+            last_news: 0,
+            solver_credit: 8,
+        }
+    }
+
+    /// The atoms that read any variable at a position that passes the test.
+    pub fn atoms_reading(&self, mut test: impl FnMut(usize) -> bool) -> Bits {
+        let mut atoms = Bits::filled(self.table.atoms.len(), false);
+        self.readers.iter().enumerate().filter(|(at, _)| test(*at)).for_each(|(_, readers)| atoms.include(readers));
+        atoms
+    }
+
+    /// The truth of each atom in a state, which it leaves loaded.
+    pub fn row(&mut self, state: &Rc<Sample>, simulator: &mut Simulator) -> Bits {
+        let valuation = simulator.load(state);
+        let row = match self.last.take() {
+            None => self.table.atoms.iter().map(|atom| valuation.holds(*atom)).collect(),
+            Some((last, mut row)) => {
+                let changed = self.atoms_reading(|at| last.values[at] != state.values[at]);
+                changed.ones().for_each(|atom| row.set(atom, valuation.holds(self.table.atoms[atom])));
+                row
+            }
+        };
+        self.last = Some((state.clone(), Bits::clone(&row)));
+        row
     }
 
     /// The same states, seen through other atoms.
     pub fn with_atoms(&self, atoms: OrderedSet<Term>, simulator: &mut Simulator) -> Samples {
-        let mut samples = Samples::new(atoms, self.property);
+        let mut samples = Samples::new(atoms, self.property, &simulator.vars);
         (samples.steps, samples.violation) = (self.steps, self.violation.clone());
         self.states.iter().for_each(|state| _ = samples.add(state, simulator));
         samples
@@ -50,12 +91,13 @@ impl Samples {
 
     /// Whether the state shows something new.
     pub fn add(&mut self, state: &Rc<Sample>, simulator: &mut Simulator) -> bool {
-        let valuation = simulator.load(state);
-        if !valuation.holds(self.property) {
+        let row = self.row(state, simulator);
+        if !simulator.holds(self.property) {
             self.violation.get_or_insert_with(|| state.clone());
         }
-        let (row, new) = self.table.insert(self.table.row(valuation));
+        let (row, new) = self.table.insert(row);
         self.kept.resize(self.table.row_count(), 0);
+        self.last_news = if new { self.steps } else { self.last_news };
         if self.kept[row] < KEPT_PER_ROW {
             self.kept[row] += 1;
             self.states.push(state.clone());
@@ -63,9 +105,9 @@ impl Samples {
         new
     }
 
-    /// Simulates until `steps` steps have been made in all, or the property is broken.
+    /// Simulates until `steps` steps have been made in all, they have long shown nothing new, or the property is broken.
     pub fn explore(&mut self, steps: usize, simulator: &mut Simulator, deadline: Deadline) -> Result<(), Stop> {
-        while self.steps < steps && self.violation.is_none() {
+        while self.steps < steps && self.steps < 2 * self.last_news + steps / 8 && self.violation.is_none() {
             self.steps += 1;
             let (rng, count) = (&mut simulator.dice.rng, self.states.len());
             let start = match rng.u8(..4) {

@@ -2,7 +2,12 @@
 //! atoms that always agree, and implications from a location. Chains stand for all that they imply.
 
 use super::table::{Bits, Literal, Table};
-use crate::ir::{Op, OrderedMap, Set, Term};
+use crate::ir::{Op, OrderedMap, Relation, Set, Term};
+
+/// A smaller limit does not repay the search for longer cubes.
+const TRIPLES_FROM: usize = 2000;
+const MOST_EQUALITIES: usize = 800;
+const LEAST_EVIDENCE: f32 = 4.0;
 
 /// Cubes that no sample satisfies, at most `limit` of them. The first `locations` atoms are locations.
 pub(super) fn seeds(table: &Table, locations: usize, limit: usize) -> Vec<Vec<Literal>> {
@@ -27,15 +32,45 @@ pub(super) fn seeds(table: &Table, locations: usize, limit: usize) -> Vec<Vec<Li
         if cubes.len() >= limit {
             break;
         }
-        for excluded in widest_excluded(table, *premise, &literals) {
+        for excluded in widest_excluded(table, &[*premise], &literals) {
             let (left, right) = (table.atoms[premise.0], table.atoms[excluded.0]);
             if !same_subject(left, right) && pairs.insert((*premise.min(&excluded), *premise.max(&excluded))) {
                 cubes.push(vec![*premise, excluded]);
             }
         }
     }
+    if cubes.len() < limit && limit >= TRIPLES_FROM {
+        cubes.extend(triples(table, locations, &literals));
+    }
     cubes.truncate(limit);
     cubes
+}
+
+/// Equalities that hold at a location once one of their variables has left some value, as data on its way through
+/// a system do. Those with the most evidence come first.
+fn triples(table: &Table, locations: usize, literals: &[Literal]) -> Vec<Vec<Literal>> {
+    let supports: Vec<_> = table.atoms.iter().map(|atom| atom.current_vars()).collect();
+    let is_equality = |atom: usize| matches!(table.atoms[atom].op(), Op::Eq | Op::Compare(Relation::Equal, _));
+    let varies = |atom: &usize| !table.is_unseen(&[(*atom, true)]) && !table.is_unseen(&[(*atom, false)]);
+    let equalities: Vec<usize> =
+        (locations..table.atoms.len()).filter(|atom| is_equality(*atom)).filter(varies).collect();
+    let places: Vec<Literal> = literals.iter().copied().filter(|(atom, _)| *atom < locations).collect();
+    let mut found = OrderedMap::default();
+    for &equality in equalities.iter().filter(|atom| supports[**atom].len() <= 2).take(MOST_EQUALITIES) {
+        let is_own = |atom: &usize| supports[*atom].len() == 1 && supports[*atom].is_subset(&supports[equality]);
+        for left in equalities.iter().copied().filter(is_own).filter(|atom| *atom != equality) {
+            let pair = [(equality, false), (left, false)];
+            let mut premises = if table.is_unseen(&pair) { Vec::new() } else { widest_excluded(table, &pair, &places) };
+            premises.retain(|place| pair.iter().all(|literal| !table.is_unseen(&[*literal, *place])));
+            for place in premises {
+                let cube = vec![place, pair[0].min(pair[1]), pair[0].max(pair[1])];
+                found.insert(cube.clone(), table.evidence(&cube));
+            }
+        }
+    }
+    found.retain(|_, evidence| *evidence >= LEAST_EVIDENCE);
+    found.sort_by(|_, a, _, b| b.total_cmp(a));
+    found.into_keys().collect()
 }
 
 fn negated((atom, truth): Literal) -> Literal {
@@ -43,10 +78,13 @@ fn negated((atom, truth): Literal) -> Literal {
 }
 
 /// The literals never seen with `premise`, but for those that imply another of them.
-fn widest_excluded(table: &Table, premise: Literal, literals: &[Literal]) -> Vec<Literal> {
+fn widest_excluded(table: &Table, premise: &[Literal], literals: &[Literal]) -> Vec<Literal> {
     let mut widest: Vec<Literal> = Vec::new();
     let implies = |narrow: Literal, wide: Literal| table.is_unseen(&[narrow, negated(wide)]);
-    for literal in literals.iter().filter(|literal| literal.0 != premise.0 && table.is_unseen(&[premise, **literal])) {
+    for literal in literals
+        .iter()
+        .filter(|literal| literal.0 != premise[0].0 && table.is_unseen(&[premise, &[**literal]].concat()))
+    {
         if !widest.iter().any(|wide| implies(*literal, *wide)) {
             widest.retain(|narrow| !implies(*narrow, *literal));
             widest.push(*literal);

@@ -2,16 +2,19 @@
 
 use std::rc::Rc;
 
+use super::menu::Menu;
 use super::repair::{Dice, Repair};
 use super::valuation::Valuation;
 use crate::engine::Unrolling;
-use crate::engine::cone::is_choice;
+use crate::engine::cone::{is_choice, is_frozen};
 use crate::ir::{Map, Number, Op, Rewriter, Role, Set, Sort, State, Term, Trace, Value, Var};
 use crate::solver::{Deadline, Lit, Solver, Stop};
 use crate::transform::Machine;
 
 /// How many terms local search may look at for one step.
 const EFFORT: usize = 3000;
+const MOST_SHAKEN: usize = 64;
+const MENDS: usize = 4;
 /// A shorter stretch of counting is walked rather than jumped.
 const SHORTEST_JUMP: i32 = 12;
 
@@ -48,6 +51,10 @@ pub(super) struct Simulator {
     pub dice: Dice,
     init: Stage,
     step: Stage,
+    menu: Menu,
+    has_started: bool,
+    /// The positions in `vars` of those that are picked at the start and then never change.
+    pub frozen: Vec<usize>,
     /// The leaves that `load` fixes, by their position in `vars`.
     loaded: Vec<(usize, Term)>,
     /// Every comparison in a step, if all of them are linear.
@@ -69,7 +76,20 @@ impl Simulator {
         step.free.retain(|(var, _)| !var.is_rigid());
         let loaded = vars.iter().enumerate().filter(|(_, var)| !is_choice(machine, **var));
         let loaded = loaded.map(|(at, var)| (at, Term::var(*var))).collect();
-        Simulator { machine: machine.clone(), vars, dice, init, step, loaded, comparisons }
+        let is_parameter = |var: Var| is_frozen(machine, var) && !machine.initial_values.contains_key(&var);
+        let frozen = (0..vars.len()).filter(|at| is_parameter(vars[*at])).collect();
+        Simulator {
+            machine: machine.clone(),
+            vars,
+            dice,
+            init,
+            step,
+            menu: Menu::of(&machine.system.step, machine),
+            has_started: false,
+            frozen,
+            loaded,
+            comparisons,
+        }
     }
 
     /// The valuation on which state formulas read `sample`.
@@ -80,17 +100,40 @@ impl Simulator {
         &mut self.step.valuation
     }
 
+    /// In the state last loaded.
+    pub fn holds(&mut self, formula: Term) -> bool {
+        self.step.valuation.holds(formula)
+    }
+
+    /// A random initial state. Where those are hard to hit, it is a few changes away from the one before.
     pub fn start(&mut self, deadline: Deadline) -> Result<Option<Sample>, Stop> {
         let Simulator { init, dice, machine, .. } = self;
-        init.free.iter().for_each(|(var, leaf)| init.valuation.choose(*leaf, dice.value(*var)));
-        let exact = |constraints: &[Term]| {
-            let mut run = Unrolling::from_initial(machine);
-            run.solver.assert_all(constraints, 0);
-            run
-        };
-        let found = Repair::solve(&mut init.valuation, dice, &init.constraints, EFFORT)
-            || init.solve_exactly(exact, &[], dice, deadline)?;
-        Ok(found.then(|| init.sample(None)))
+        if !self.has_started || !init.is_satisfied() {
+            init.free.iter().for_each(|(var, leaf)| init.valuation.choose(*leaf, dice.value(*var)));
+            let exact = |constraints: &[Term]| {
+                let mut run = Unrolling::from_initial(machine);
+                run.solver.assert_all(constraints, 0);
+                run
+            };
+            if !Repair::solve(&mut init.valuation, dice, &init.constraints, EFFORT)
+                && !init.solve_exactly(exact, &[], dice, deadline)?
+            {
+                return Ok(None);
+            }
+            self.has_started = true;
+        }
+        init.shake(dice);
+        Ok(Some(init.sample(None)))
+    }
+
+    /// An initial state that agrees with `model` on the values that never change, if one is easy to find.
+    pub fn start_like(&mut self, model: &Sample) -> Option<Sample> {
+        let Simulator { init, dice, vars, frozen, .. } = self;
+        frozen.iter().for_each(|at| init.valuation.choose(Term::var(vars[*at]), model.values[*at].clone()));
+        let found = self.has_started
+            && !frozen.is_empty()
+            && Repair::solve(&mut init.valuation, dice, &init.constraints, EFFORT / 10);
+        found.then(|| init.sample(None))
     }
 
     /// A random successor. Each input changes with the probability `unrest`. A dead end is only probably one
@@ -115,6 +158,9 @@ impl Simulator {
             chosen.extend((role == Role::State && changes).then_some((*var, *leaf)));
             step.valuation.choose(*leaf, value);
         }
+        if !self.menu.pick(&mut step.valuation, &mut dice.rng) {
+            return Ok(None);
+        }
         if !Repair::solve(&mut step.valuation, dice, &step.constraints, EFFORT) {
             let exact = |_: &[Term]| {
                 let mut run = Unrolling::from_anywhere(machine);
@@ -127,7 +173,7 @@ impl Simulator {
                 return Ok(None);
             }
         }
-        chosen.into_iter().for_each(|(var, leaf)| step.vary(leaf, dice.value(var)));
+        chosen.into_iter().for_each(|(var, leaf)| _ = step.vary(leaf, dice.value(var)));
         Ok(Some(step.sample(Some(from))))
     }
 
@@ -148,10 +194,10 @@ impl Simulator {
         Ok(self.step.sample(Some(from)))
     }
 
-    /// After `read_next`: the variables of the earlier state that allow the step, and give `effect` its value.
-    pub fn causes(&mut self, effect: Term) -> Set<Var> {
-        let roots = self.step.constraints.iter().copied().chain([effect.primed()]);
-        self.step.valuation.reasons(roots).into_iter().filter_map(Term::as_var).collect()
+    /// After `read_next`: by position, the variables of the earlier state that allow the step and give `effect` its value.
+    pub fn causes(&mut self, effect: Term) -> Vec<bool> {
+        let leaves = self.step.valuation.reasons(self.step.constraints.iter().copied().chain([effect.primed()]));
+        self.vars.iter().map(|var| leaves.contains(&Term::var(*var))).collect()
     }
 
     /// After `advance` from `before` to `after`: if that step only counts, the state shortly before it stops doing so.
@@ -227,15 +273,36 @@ impl Stage {
         self.constraints.iter().all(|constraint| self.valuation.holds(*constraint))
     }
 
-    /// Takes `value` if the constraints allow it.
-    fn vary(&mut self, leaf: Term, value: Value) {
-        let old = self.valuation.value(leaf).clone();
-        if old != value {
-            self.valuation.choose(leaf, value);
-            if !self.is_satisfied() {
-                self.valuation.choose(leaf, old);
+    /// Moves from one solution to another: gives free leaves random values, and mends what that breaks or goes back.
+    fn shake(&mut self, dice: &mut Dice) {
+        let mut mends = MENDS;
+        let first = dice.rng.usize(..self.free.len().max(1));
+        for at in (first..self.free.len()).chain(0..first).take(MOST_SHAKEN) {
+            let (var, leaf) = self.free[at];
+            let value = dice.value(var);
+            if !self.vary(leaf, value.clone()) && mends > 0 && dice.rng.bool() {
+                mends -= 1;
+                let old: Vec<Value> = self.free.iter().map(|(_, leaf)| self.valuation.value(*leaf).clone()).collect();
+                self.valuation.choose(leaf, value);
+                if !Repair::solve(&mut self.valuation, dice, &self.constraints, EFFORT / 10) {
+                    self.free.iter().zip(old).for_each(|((_, leaf), value)| self.valuation.choose(*leaf, value));
+                }
             }
         }
+    }
+
+    /// Takes `value` if the constraints allow it.
+    fn vary(&mut self, leaf: Term, value: Value) -> bool {
+        let old = self.valuation.value(leaf).clone();
+        if old == value {
+            return true;
+        }
+        self.valuation.choose(leaf, value);
+        let allowed = self.is_satisfied();
+        if !allowed {
+            self.valuation.choose(leaf, old);
+        }
+        allowed
     }
 
     fn sample(&mut self, before: Option<&Rc<Sample>>) -> Sample {

@@ -3,11 +3,14 @@
 //! The negations of those cubes are the candidate lemmas. There are far too many to list, so they are found on
 //! demand: a cube that holds in one given state and in no sample must differ from every sample, a hitting set.
 
-use super::valuation::Valuation;
 use crate::ir::{OrderedSet, Term};
 
 /// How many partial cubes one search may try.
 const MOST_TRIES: usize = 4000;
+/// How many cubes of one length compete.
+const MOST_FOUND: usize = 60;
+/// A cube needs this many times the evidence of a simpler one to replace it.
+const MARKED_GAIN: f32 = 1.2;
 
 /// An atom's position, and its truth.
 pub(super) type Literal = (usize, bool);
@@ -16,8 +19,20 @@ pub(super) type Literal = (usize, bool);
 pub(super) struct Bits(Vec<u64>);
 
 impl Bits {
+    pub fn filled(length: usize, bit: bool) -> Bits {
+        if bit { std::iter::repeat_n(true, length).collect() } else { Bits(vec![0; length.div_ceil(64)]) }
+    }
+
     pub fn get(&self, at: usize) -> bool {
         self.0[at / 64] >> (at % 64) & 1 == 1
+    }
+
+    pub fn set(&mut self, at: usize, bit: bool) {
+        self.0[at / 64] = self.0[at / 64] & !(1 << (at % 64)) | u64::from(bit) << (at % 64);
+    }
+
+    pub fn include(&mut self, other: &Bits) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
     }
 
     /// Sets the bit behind the last one.
@@ -40,7 +55,7 @@ impl Bits {
     }
 
     /// Keeps the positions at which `other` is `truth`.
-    fn keep(&mut self, other: &Bits, truth: bool) {
+    pub fn keep(&mut self, other: &Bits, truth: bool) {
         let flip = if truth { 0 } else { u64::MAX };
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= other ^ flip);
     }
@@ -77,10 +92,6 @@ impl Table {
         self.rows.len()
     }
 
-    pub fn row(&self, valuation: &mut Valuation) -> Bits {
-        self.atoms.iter().map(|atom| valuation.holds(*atom)).collect()
-    }
-
     /// The row's position, and whether it is new.
     pub fn insert(&mut self, row: Bits) -> (usize, bool) {
         let (at, new) = self.rows.insert_full(row);
@@ -113,18 +124,38 @@ impl Table {
         Term::any(cube.iter().map(|(atom, truth)| self.atoms[*atom].negated_if(*truth)))
     }
 
-    /// A cube of at most `width` of the `allowed` atoms, as short as could be found, that only `state` satisfies.
-    pub fn separate(&self, state: &Bits, allowed: &Bits, width: usize) -> Option<Vec<Literal>> {
-        let mut search = Search { table: self, state, allowed, differences: Vec::new(), cube: Vec::new(), tries: 0 };
+    /// How many samples the cube would have if its weakest link held by chance: the more, the likelier it is a law.
+    pub fn evidence(&self, cube: &[Literal]) -> f32 {
+        let expected = |at: usize| {
+            let others = [&cube[..at], &cube[at + 1..]].concat();
+            self.rows_with(&others).count() as f32 * self.rows_with(&cube[at..=at]).count() as f32
+                / self.rows.len() as f32
+        };
+        if cube.len() < 2 { f32::INFINITY } else { (0..cube.len()).map(expected).fold(f32::INFINITY, f32::min) }
+    }
+
+    /// A short cube of at most `width` of the `allowed` atoms that `state` satisfies and no sample does, with its evidence.
+    pub fn separate(&self, state: &Bits, allowed: &Bits, width: usize) -> Option<(Vec<Literal>, f32)> {
+        let (differences, cube, found) = Default::default();
+        let mut search = Search { table: self, state, allowed, differences, cube, found, tries: 0 };
+        let mut best: Option<(Vec<Literal>, f32)> = None;
+        let ample = self.rows.len() as f32 / 40.0;
         for room in 1..=width {
-            if search.extend(room, allowed.clone()) {
-                return Some(search.cube);
+            search.extend(room, allowed.clone());
+            if search.tries > MOST_TRIES && best.is_none() && search.found.is_empty() {
+                search.found.extend(search.greedy().filter(|cube| cube.len() <= width));
             }
-            if search.tries > MOST_TRIES {
-                return search.greedy().filter(|cube| cube.len() <= width);
+            for cube in search.found.drain(..) {
+                let evidence = self.evidence(&cube);
+                if best.as_ref().is_none_or(|(_, best)| evidence > *best * MARKED_GAIN) {
+                    best = Some((cube, evidence));
+                }
+            }
+            if search.tries > MOST_TRIES || best.as_ref().is_some_and(|(_, evidence)| *evidence >= ample) {
+                break;
             }
         }
-        None
+        best
     }
 }
 
@@ -135,12 +166,13 @@ struct Search<'a> {
     /// For some samples near the state, the allowed atoms on which they differ from it. Nearest first.
     differences: Vec<Bits>,
     cube: Vec<Literal>,
+    found: Vec<Vec<Literal>>,
     tries: usize,
 }
 
 impl Search<'_> {
     /// Adds at most `room` of the `open` atoms to the cube, so that no sample satisfies it.
-    fn extend(&mut self, room: usize, mut open: Bits) -> bool {
+    fn extend(&mut self, room: usize, mut open: Bits) {
         self.tries += 1;
         loop {
             let mut unmet = self.differences.iter().filter(|atoms| !self.cube.iter().any(|(atom, _)| atoms.get(*atom)));
@@ -148,21 +180,18 @@ impl Search<'_> {
                 if self.notice_sample() {
                     continue;
                 }
-                return true;
+                return self.found.push(self.cube.clone());
             };
             let mut options = open.clone();
             options.keep(nearest, true);
             if room == 1 {
                 unmet.for_each(|atoms| options.keep(atoms, true));
             }
-            let Some(atom) = options.ones().next().filter(|_| room > 0 && self.tries <= MOST_TRIES) else {
-                return false;
-            };
-            open.0[atom / 64] &= !(1 << (atom % 64));
+            let goes_on = room > 0 && self.tries <= MOST_TRIES && self.found.len() < MOST_FOUND;
+            let Some(atom) = options.ones().next().filter(|_| goes_on) else { return };
+            open.set(atom, false);
             self.cube.push((atom, self.state.get(atom)));
-            if self.extend(room - 1, open.clone()) {
-                return true;
-            }
+            self.extend(room - 1, open.clone());
             self.cube.pop();
         }
     }

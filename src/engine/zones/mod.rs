@@ -168,8 +168,8 @@ impl Search {
     fn lemmas(&self) -> Result<Vec<Term>, TooComplex> {
         let mut parts = Vec::new();
         for (values, region) in &self.regions {
-            let constraints = region.essentials(&self.space)?.iter().map(|own| self.space.formula(own)).collect();
-            parts.push(Part { values, constraints });
+            let constraints = region.essentials(&self.space)?.into_iter().map(|own| (self.space.formula(&own), own));
+            parts.extend(region.zone.as_ref().map(|zone| Part { values, zone, constraints: constraints.collect() }));
         }
         Ok(invariant::lemmas(&self.space.discrete, &parts))
     }
