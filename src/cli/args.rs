@@ -59,6 +59,8 @@ pub enum Command {
     },
     /// Look for a reachable state with no successor
     Deadlock(DeadlockOptions),
+    /// Check the rules of timeout automata: time passes no timeout, steps move theirs ahead, and time is never stuck
+    Timeouts(TimeoutOptions),
     /// Write a safety assertion and its module for another model checker
     Export {
         #[command(flatten)]
@@ -114,6 +116,18 @@ pub struct DeadlockOptions {
     no_faults: bool,
 }
 
+#[derive(Args, Clone)]
+pub struct TimeoutOptions {
+    #[command(flatten)]
+    pub module: DeadlockOptions,
+    /// The variable that holds the time [default: now, or else time]
+    #[arg(long, value_name = "NAME")]
+    pub clock: Option<String>,
+    /// A timeout, or an array or record of them; may be repeated [default: the numbers with `timeout` in their names]
+    #[arg(long, value_name = "NAME")]
+    pub due: Vec<String>,
+}
+
 impl DeadlockOptions {
     pub fn checking(&self) -> Checking {
         Checking { no_faults: self.no_faults, ..Checking::default() }
@@ -159,7 +173,7 @@ pub struct NamedLemma {
 impl Command {
     pub fn inputs(&self) -> &Inputs {
         match self {
-            Command::Deadlock(options) => &options.inputs,
+            Command::Deadlock(options) | Command::Timeouts(TimeoutOptions { module: options, .. }) => &options.inputs,
             Command::Check(inputs) | Command::Export { inputs, .. } => inputs,
             Command::Prove(checking)
             | Command::Bmc { checking, .. }

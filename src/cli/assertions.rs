@@ -99,7 +99,7 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
 fn lower_all(session: &mut Session, targets: &[String]) -> Result<Vec<Assertion>, Failure> {
     let (mut assertions, mut errors) = (Vec::new(), Vec::new());
     for target in targets {
-        match session.lower(|program, sources| program.assertion(sources, target)) {
+        match session.assertion(target) {
             Ok(assertion) => assertions.push(assertion),
             Err(diagnostics) => errors.extend(diagnostics),
         }

@@ -10,6 +10,7 @@ use super::faults::FaultSearch;
 use super::problem::{self, Model, Problem, Safety};
 use super::proofs::Proofs;
 use super::session::Session;
+use super::supervisor::Slot;
 use super::{Failure, confirmed, discovery, symbolic, undecided};
 use crate::diagnostic::Diagnostic;
 use crate::engine::bdd::Finding;
@@ -22,22 +23,31 @@ use crate::solver::Deadline;
 use crate::solver::symbolic::require_finite;
 
 pub fn deadlock(session: &mut Session, options: &Checking) -> Result<(), Failure> {
+    let model = named_model(session)?;
+    let slot = session.plan(&format!("no deadlock in {}", model.system.name), Kind::Deadlock);
+    search(session, options, &model, slot)
+}
+
+/// The module that the command line names, or else the main one.
+pub fn named_model(session: &mut Session) -> Result<Rc<Model>, Failure> {
     let target = match &session.names[..] {
         [] => None,
         [only] => Some(only.clone()),
         _ => return Err(Diagnostic::usage("name at most one module").into()),
     };
-    let model = Model::new(session.lower(|program, sources| program.module(sources, target.as_deref()))?);
+    Ok(Model::new(session.lower(|program, sources| program.module(sources, target.as_deref()))?))
+}
+
+pub fn search(session: &mut Session, options: &Checking, model: &Rc<Model>, slot: Slot) -> Result<(), Failure> {
     let finite = require_finite(&model.system, Term::bool(true)).is_ok();
     let method = if finite { Method::Smc { exact_depth: false } } else { Method::Prove };
-    let slot = session.plan(&format!("no deadlock in {}", model.system.name), Kind::Deadlock);
-    let mut faults = (!options.no_faults).then(|| FaultSearch::plan(session, &model, [].into_iter(), method)).flatten();
+    let mut faults = (!options.no_faults).then(|| FaultSearch::plan(session, model, [].into_iter(), method)).flatten();
 
     let budget = session.work_on(slot);
-    let by_bdds = finite.then(|| by_bdds(session, &model, &budget)).transpose()?;
+    let by_bdds = finite.then(|| by_bdds(session, model, &budget)).transpose()?;
     let outcome = match by_bdds.filter(|outcome| outcome.verdict != Verdict::Unknown) {
         Some(outcome) => outcome,
-        None => model.unless_vacuous(by_portfolio(session, options, &model, budget)?),
+        None => model.unless_vacuous(by_portfolio(session, options, model, budget)?),
     };
     session.settle(slot, outcome);
     faults.iter_mut().try_for_each(|search| search.finish(session, method))

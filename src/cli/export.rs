@@ -10,7 +10,7 @@ use crate::report::{render_horn, render_vmt, write_whole};
 pub fn export(session: &mut Session, format: Format, output: Option<&std::path::Path>) -> Result<(), Failure> {
     output.map_or(Ok(()), |path| session.check_output(path))?;
     let target = session.only_assertion()?;
-    let assertion = session.lower(|program, sources| program.assertion(sources, &target))?;
+    let assertion = session.assertion(&target)?;
     let model = Model::new(assertion.system).observed_by(&assertion.property.observer);
     let problem = Problem::new(target, assertion.property, model);
     let Some(safety) = problem.safety().filter(|safety| safety.complete) else {

@@ -155,6 +155,8 @@ impl Problem {
 
     pub fn violated(&self, sources: &Sources, trace: Trace, shortest: bool) -> Result<Outcome, Failure> {
         let system = &self.model.system;
+        // The search wants the monitor's timers to repeat too, so the model may have a shorter lasso.
+        let shortest = shortest && !(trace.loop_start.is_some() && self.property.formula.is_timed());
         confirmed(check_violation(system, &self.property, trace), |trace| {
             Outcome::violated(sources, system, &trace, shortest)
         })

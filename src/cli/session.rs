@@ -11,8 +11,10 @@ use crate::diagnostic::{Diagnostic, Sources};
 use crate::engine::Budget;
 use crate::engine::portfolio::Settings;
 use crate::frontend::{self, LoadOptions, Lowered, Program};
+use crate::ir::Assertion;
 use crate::report::{Kind, Outcome};
 use crate::solver::Deadline;
+use crate::transform::require_monitorable;
 
 pub struct Session {
     pub sources: Sources,
@@ -49,6 +51,13 @@ impl Session {
         diagnostics.into_iter().for_each(|warning| _ = events.send(Event::Warning(warning)));
         let names = names.into_iter().cloned().collect();
         Ok(Session { sources, program, files, names, common, deadline, events, tasks: Vec::new() })
+    }
+
+    /// Lowers an assertion that is to be checked.
+    pub fn assertion(&mut self, target: &str) -> Lowered<Assertion> {
+        let assertion = self.lower(|program, sources| program.assertion(sources, target))?;
+        require_monitorable(&assertion.property).map_err(|refusal| vec![refusal])?;
+        Ok(assertion)
     }
 
     fn send(&self, event: Event) {

@@ -6,6 +6,7 @@ mod deadlock;
 mod induction;
 mod pending;
 mod replay;
+mod signal;
 mod temporal;
 #[cfg(test)]
 mod tests;

@@ -17,19 +17,11 @@ pub fn check_violation(system: &System, property: &Property, trace: Trace) -> Re
         replay(system, &trace, false)?;
         let violated = match property.logic() {
             Logic::Invariant(body) => !Evaluator::new(trace.last(), None).holds(body)?,
-            _ => temporal::refutes(&written_out(system, &trace)?, property.formula)?,
+            _ => temporal::refutes(system, &trace, property.formula)?,
         };
         require(violated, || "the trace does not violate the property".into())
     };
     excuse_quantifiers(system, property.formula, violates()).map(|()| Checked(trace))
-}
-
-/// The temporal reader walks every step, so it takes only traces of moderate length.
-fn written_out(system: &System, trace: &Trace) -> Result<Trace, crate::ir::EvalError> {
-    if trace.steps() - (trace.states.len() - 1) > 100_000 {
-        return Err(crate::ir::EvalError::Irregular);
-    }
-    trace.cut_evenly(system, &[], usize::MAX)
 }
 
 /// The trace is a run of the system.

@@ -78,7 +78,7 @@ pub enum Path {
     Exists,
 }
 
-/// The first three take one argument, the rest two.
+/// The first three take one argument, the next four take two, and `Timed` describes the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Modality {
     Next,
@@ -88,6 +88,11 @@ pub enum Modality {
     WeakUntil,
     Release,
     StrongRelease,
+    After,
+    Within,
+    Elapsed,
+    Before,
+    Since,
 }
 
 #[derive(Clone, Copy)]
@@ -109,6 +114,7 @@ const LTL: u8 = 2;
 const CTL: u8 = 4;
 const QUANTIFIER: u8 = 8;
 const FLEXIBLE_VAR: u8 = 16;
+const TIMED: u8 = 32;
 
 thread_local! {
     static TERMS: RefCell<HashTable<Term>> = RefCell::new(HashTable::with_capacity(1024));
@@ -125,6 +131,8 @@ impl Term {
             let own = match op {
                 Op::Var(var) if !var.is_rigid() => FLEXIBLE_VAR,
                 Op::Next(_) => NEXT,
+                Op::Temporal(_, Modality::After | Modality::Within | Modality::Elapsed) => LTL | TIMED,
+                Op::Temporal(_, Modality::Before | Modality::Since) => LTL | TIMED,
                 Op::Temporal(Path::This, _) => LTL,
                 Op::Temporal(..) => CTL,
                 Op::Forall(_) => QUANTIFIER,
@@ -176,6 +184,11 @@ impl Term {
 
     pub fn has_ltl(self) -> bool {
         self.0.contains & LTL != 0
+    }
+
+    /// Whether it holds a bounded or past operator.
+    pub fn is_timed(self) -> bool {
+        self.0.contains & TIMED != 0
     }
 
     pub fn has_ctl(self) -> bool {

@@ -9,4 +9,4 @@ mod monitor;
 pub use fairness_counter::FairnessCounter;
 pub use fault_probe::FaultProbe;
 pub use machine::Machine;
-pub use monitor::{LassoMonitor, PrefixMonitor};
+pub use monitor::{LassoMonitor, PrefixMonitor, require_monitorable};

@@ -48,7 +48,7 @@ impl Smc {
 
     /// Where the search for a violation of `formula` may start. Starting everywhere saves finding the states again.
     fn starts(&mut self, product: &Model, formula: Term) -> Result<Bdd, Exhausted> {
-        let anywhere = persists(formula, true, &mut Map::default());
+        let anywhere = !formula.is_timed() && persists(formula, true, &mut Map::default());
         Ok(if anywhere { product.observer_started_in(&self.reach.all()?) } else { product.initial().clone() })
     }
 

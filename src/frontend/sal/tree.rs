@@ -119,6 +119,30 @@ pub enum Builtin {
     Temporal(Path, Modality),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    Next,
+    Always,
+    Eventually,
+    Until,
+    Previous,
+    WeakPrevious,
+    Historically,
+    Once,
+    Since,
+}
+
+impl Timing {
+    pub fn looks_back(self) -> bool {
+        !matches!(self, Timing::Next | Timing::Always | Timing::Eventually | Timing::Until)
+    }
+
+    /// Whether its bounds are two, and not one delay.
+    pub fn has_window(self) -> bool {
+        !matches!(self, Timing::Next | Timing::Previous | Timing::WeakPrevious)
+    }
+}
+
 /// A bound name: a parameter, a quantified variable, a LET, or a variable that a WITH declares.
 pub struct Local {
     pub name: Ident,
@@ -161,6 +185,12 @@ pub enum ExprKind {
     Binary(Operator, Expr, Expr),
     /// The neighbour in the ring that is this expression's type.
     Rotate(Expr, i8),
+    /// A bounded or past operator. The last of the bounds may be a clock.
+    Timed {
+        operator: Timing,
+        bounds: Vec<Expr>,
+        operands: Vec<Expr>,
+    },
     /// `INIT_PRED`, `TRANS_PRED` or a string: it has a type, but cannot be analysed.
     Opaque,
     /// An error, which has been reported.
@@ -302,6 +332,7 @@ impl Expr {
                 [base, value].into_iter().chain(path.iter().filter_map(Step::argument)).for_each(visit)
             }
             Not(operand) | Negate(operand) | Rotate(operand, _) => visit(operand),
+            Timed { bounds, operands, .. } => bounds.iter().chain(operands).for_each(visit),
             Binary(_, left, right) => [left, right].into_iter().for_each(visit),
         }
     }

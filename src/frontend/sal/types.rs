@@ -178,7 +178,8 @@ impl Tables {
                 | ExprKind::Array(_)
                 | ExprKind::Quantified { .. }
                 | ExprKind::Let(..)
-                | ExprKind::Rotate(..),
+                | ExprKind::Rotate(..)
+                | ExprKind::Timed { .. },
             ) => {
                 write!(out, "{:p}", expr.kind)
             }

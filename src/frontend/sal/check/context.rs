@@ -11,7 +11,12 @@ use crate::frontend::sal::tree::*;
 use crate::frontend::sal::types::Type;
 
 /// The contexts that need no file.
-const LIBRARY: [(&str, &str); 1] = [("ltllib", include_str!("../../../../lang/ltllib.sal"))];
+const LIBRARY: [(&str, &str); 4] = [
+    ("calendar", include_str!("../../../../lang/calendar.sal")),
+    ("ltllib", include_str!("../../../../lang/ltllib.sal")),
+    ("timeouts", include_str!("../../../../lang/timeouts.sal")),
+    ("timers", include_str!("../../../../lang/timers.sal")),
+];
 
 /// Contexts that each name two instances of the next would need exponentially many.
 const MAX_INSTANCES: usize = 10_000;

@@ -251,6 +251,9 @@ impl Checker {
     }
 
     fn access(&mut self, base: &ast::Expr, step: &ast::Step) -> Option<Typed> {
+        if let Some(timed) = self.timed(base, step) {
+            return Some((timed, self.basic.bool.clone()));
+        }
         let base = self.expr(base);
         let builtin = match *base.kind {
             ExprKind::Constant(id) => match self.tables[id].definition {
@@ -315,6 +318,8 @@ impl Checker {
                 }
             }
             (_, TypeKind::Any) => return None,
+            (ast::StepKind::Bounds(_), _) => Diagnostic::error(step.span, "expected one index")
+                .help("write `a[i][j]`; only X, G, F, U, O, H and S take bounds, unless the model hides them"),
             (ast::StepKind::Field(name), TypeKind::Record(fields)) => match fields.iter().position(|f| f.0 == *name) {
                 Some(at) => return Some((Step::Part(at), fields[at].1.clone())),
                 None => Diagnostic::error(step.span, format!("`{}` has no field `{name}`", shown(self)))

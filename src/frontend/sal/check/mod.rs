@@ -10,6 +10,7 @@ mod expression;
 mod module;
 mod prelude;
 mod scope;
+mod timing;
 mod type_expression;
 
 use std::path::PathBuf;

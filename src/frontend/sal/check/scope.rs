@@ -143,6 +143,13 @@ impl Checker {
         format!("{}!", alias.map_or(&*self.scopes[owner.0].written, |(alias, _)| alias))
     }
 
+    /// Whether the model, and not the prelude, gives `ident` a value, here.
+    pub(super) fn is_model_name(&mut self, ident: &Ident) -> bool {
+        self.frame.bound.iter().any(|bound| self.tables[bound.id].name.name == ident.name)
+            || self.frame.state.as_ref().is_some_and(|state| state.interface.contains_key(&ident.name))
+            || self.find(Space::Constant, ident).is_some_and(|(scope, _)| scope != ScopeId::default())
+    }
+
     fn find(&mut self, space: Space, ident: &Ident) -> Option<(ScopeId, Entry)> {
         let scope = self.scope();
         let own = scope.declared(space).get(&ident.name).or_else(|| scope.parameters[space as usize].get(&ident.name));

@@ -69,6 +69,7 @@ impl Lowerer<'_> {
                 let (end, wrapped) = if *direction > 0 { (last, first) } else { (first, last) };
                 at.equals(end).ite(wrapped, at + Term::number(i32::from(*direction))).into()
             }
+            ExprKind::Timed { operator, bounds, operands } => self.timed(*operator, bounds, operands, env)?.into(),
             ExprKind::Opaque | ExprKind::Invalid => return Err(cannot()),
         })
     }

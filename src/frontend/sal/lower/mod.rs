@@ -13,6 +13,7 @@ mod listing;
 mod module;
 mod primitive;
 mod system;
+mod timing;
 mod value;
 mod variable;
 

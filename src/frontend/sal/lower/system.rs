@@ -83,6 +83,7 @@ impl Lowerer<'_> {
         let is_builtin = |id: &ConstantId| matches!(self.tables[*id].definition, ConstantDefinition::Builtin(_));
         match &*expr.kind {
             ExprKind::Constant(id) => self.tables[*id].logics.linear || self.tables[*id].logics.branching,
+            ExprKind::Timed { .. } => true,
             ExprKind::Access(function, Step::Apply(argument))
                 if is_top && matches!(&*function.kind, ExprKind::Constant(id) if is_builtin(id)) =>
             {

@@ -161,6 +161,8 @@ pub struct Step {
 pub enum StepKind {
     /// `[i]` or `(x, y)`
     Apply(Vec<Expr>),
+    /// `[a, b]`, which only a temporal operator takes.
+    Bounds(Vec<Expr>),
     Field(Symbol),
     Position(usize),
 }

@@ -1,10 +1,45 @@
 //! LTL formulas as observers that guess a violation.
 //!
-//! Both are tableaux of the negated formula, with a Boolean for each subformula that is owed to the next state.
+//! Both are tableaux of the negated formula, with a Boolean for each subformula that is owed to the next state,
+//! unless the formula has bounded or past operators: then `timers` builds them.
 //! They block wrong guesses, so only a search for violations may run on the product. Neither lags behind the
 //! system, which would lose a violation in a state with no successor.
 
-use crate::ir::{Action, Command, Map, Modality, Op, Rewriter, Role, Sort, System, Term, Var};
+mod history;
+mod plan;
+mod timers;
+
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Action, Command, Map, Modality, Op, Property, Rewriter, Role, Sort, System, Term, Var};
+use timers::Timers;
+
+/// Why a formula has no monitor.
+#[derive(Debug)]
+struct Unmonitorable {
+    message: String,
+    help: &'static str,
+}
+
+impl Unmonitorable {
+    fn too_large(cause: String) -> Unmonitorable {
+        Unmonitorable {
+            message: format!("the formula is too large: {cause}"),
+            help: "split it into several assertions",
+        }
+    }
+}
+
+/// Refuses bounded and past operators that no monitor can follow. Only a property that passes may be monitored.
+pub fn require_monitorable(&Property { formula, span, .. }: &Property) -> Result<(), Diagnostic> {
+    match formula.is_timed().then(|| Timers::new(formula)) {
+        Some(Err(refusal)) => Err(Diagnostic { span, ..Diagnostic::usage(refusal.message).help(refusal.help) }),
+        _ => Ok(()),
+    }
+}
+
+fn timers(formula: Term) -> Option<Timers> {
+    formula.is_timed().then(|| Timers::new(formula).expect("the property has been found monitorable"))
+}
 
 /// Recognises the finite runs that violate a formula however they go on.
 pub struct PrefixMonitor {
@@ -23,6 +58,10 @@ pub struct LassoMonitor {
 
 impl PrefixMonitor {
     pub fn new(formula: Term) -> PrefixMonitor {
+        if let Some(timers) = timers(formula) {
+            let complete = !timers.may_wait_for_ever;
+            return PrefixMonitor { observer: timers.observer(), violated: timers.violated(), complete };
+        }
         // Here a variable says that its subformula is owed now, which keeps the depth of induction low.
         let mut tableau = Tableau::new(Term::next);
         let root = tableau.promise(formula, false);
@@ -41,6 +80,9 @@ impl PrefixMonitor {
 
 impl LassoMonitor {
     pub fn new(formula: Term) -> LassoMonitor {
+        if let Some(timers) = timers(formula) {
+            return LassoMonitor { observer: timers.observer(), fairness: timers.fairness };
+        }
         // Here a variable says that its subformula is owed in the next state, which makes fairness a state formula.
         let mut tableau = Tableau::new(Term::var);
         let start = tableau.expand(formula, false);
