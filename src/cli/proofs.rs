@@ -70,7 +70,7 @@ impl Attempt<'_> {
         if let Some(path) = self.proofs.lemmas_path.clone() {
             match self.emit(&path, safety, proof.k, stages)? {
                 Some(replay) => {
-                    let command = shell_words::join(&replay);
+                    let command = shlex::try_join(replay.iter().map(String::as_str)).unwrap_or_default();
                     outcome.notes.push(format!("replay with: saltus {command}"));
                     outcome.extra.insert("replay".into(), replay.into());
                 }

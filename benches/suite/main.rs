@@ -2,27 +2,22 @@
 //!
 //! Only rows that pass count towards the speed ratios, so a quick wrong answer or a quick `unknown` gains nothing.
 
+mod audit;
+mod process;
+mod spacer;
+
 use std::error::Error;
 use std::fmt::Write as _;
-use std::io::Read;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
 
 use clap::Parser;
+use process::{Process, best_run};
 use serde_json::Value;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
-/// A row that takes less is run several times, and its best time counts.
-const QUICK_SECONDS: f64 = 0.25;
-const QUICK_RUNS: usize = 3;
 /// The peers' times were not recorded more finely than this.
 const TIMER_FLOOR_SECONDS: f64 = 0.002;
-/// How long after its own time limit saltus is taken to hang.
-const GRACE_SECONDS: f64 = 5.0;
 const ROWS_LISTED: usize = 10;
 
 #[derive(Parser)]
@@ -41,6 +36,15 @@ struct Options {
     /// Write each row's figures to this file
     #[arg(long)]
     tsv: Option<PathBuf>,
+    /// Also run this z3 on each `prove` row, exported as Horn clauses
+    #[arg(long, value_name = "Z3")]
+    spacer: Option<PathBuf>,
+    /// Seconds a row for z3 [default: the same as for saltus]
+    #[arg(long)]
+    spacer_timeout: Option<f64>,
+    /// Also put each proof to the test: its certificate, its emitted lemmas, and this many mutants of its model
+    #[arg(long, value_name = "MUTANTS")]
+    audit: Option<usize>,
     /// Added by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -61,16 +65,6 @@ struct Row {
     peer_seconds: Option<f64>,
 }
 
-struct Process {
-    /// `None` after a signal.
-    exit: Option<i32>,
-    stdout: String,
-    seconds: f64,
-    cpu_seconds: f64,
-    /// The peak of the largest process, be it saltus or a worker.
-    megabytes: f64,
-}
-
 struct Measured {
     row: Row,
     status: Status,
@@ -79,6 +73,10 @@ struct Measured {
 }
 
 impl Row {
+    fn words(&self) -> Fallible<Vec<String>> {
+        Ok(shlex::split(&self.command).ok_or_else(|| format!("unbalanced quotes in `{}`", self.command))?)
+    }
+
     fn is_about_faults(&self) -> bool {
         self.expect.ends_with("fault")
     }
@@ -109,6 +107,12 @@ fn main() -> Fallible<()> {
         let measured = rows.map(|row| measure(row, corpus, options.timeout)).collect::<Fallible<Vec<_>>>()?;
         let name = suite.file_stem().unwrap_or_default().to_string_lossy();
         summarise(&name, &measured);
+        if let Some(z3) = &options.spacer {
+            wrong += spacer::compare(z3, &measured, corpus, options.spacer_timeout.unwrap_or(options.timeout))?;
+        }
+        if let Some(mutants) = options.audit {
+            wrong += audit::audit(&measured, corpus, options.timeout, mutants)?;
+        }
         for Measured { row, status, answer, process } in &measured {
             let Process { seconds, cpu_seconds, megabytes, .. } = process;
             let peer = row.peer_seconds.map(|peer| peer.to_string()).unwrap_or_default();
@@ -144,7 +148,7 @@ fn read_suite(path: &Path) -> Fallible<Vec<Row>> {
 }
 
 fn measure(row: Row, corpus: &Path, limit: f64) -> Fallible<Measured> {
-    let mut words = shlex::split(&row.command).ok_or_else(|| format!("unbalanced quotes in `{}`", row.command))?;
+    let mut words = row.words()?;
     words.push("--json".into());
     if words[0] != "check" {
         words.extend(["--timeout".into(), limit.to_string()]);
@@ -153,55 +157,6 @@ fn measure(row: Row, corpus: &Path, limit: f64) -> Fallible<Measured> {
     let process = best_run(&words, corpus, limit)?;
     let (answer, status) = judge(&row, &words, &process)?;
     Ok(Measured { row, status, answer, process })
-}
-
-/// The quickest of a few runs, or the first whose exit status differs, so that repeating hides no crash.
-fn best_run(words: &[String], corpus: &Path, limit: f64) -> Fallible<Process> {
-    let mut best = run(words, corpus, limit)?;
-    for _ in 1..if best.seconds < QUICK_SECONDS { QUICK_RUNS } else { 1 } {
-        let again = run(words, corpus, limit)?;
-        if again.exit != best.exit {
-            return Ok(Process { exit: None, ..again });
-        } else if again.seconds < best.seconds {
-            best = again;
-        }
-    }
-    Ok(best)
-}
-
-fn run(words: &[String], corpus: &Path, limit: f64) -> Fallible<Process> {
-    let (finished, watched) = mpsc::channel::<()>();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_saltus"));
-    command.args(words).current_dir(corpus).process_group(0);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let start = Instant::now();
-    let mut child = command.spawn().map_err(|error| format!("cannot run saltus in {}: {error}", corpus.display()))?;
-    let pid = libc::pid_t::try_from(child.id())?;
-    std::thread::spawn(move || {
-        if watched.recv_timeout(Duration::from_secs_f64(limit + GRACE_SECONDS)) == Err(RecvTimeoutError::Timeout) {
-            // SAFETY: a plain system call, on the process group that was made for this child.
-            unsafe { libc::killpg(pid, libc::SIGKILL) };
-        }
-    });
-    let mut stdout = String::new();
-    child.stdout.take().ok_or("no pipe")?.read_to_string(&mut stdout)?;
-    // The standard library's `wait` does not report what a process and its own children used.
-    let mut status = 0;
-    // SAFETY: `rusage` is plain data, for which zero is a value, and both pointers are to live locals.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        (libc::wait4(pid, &mut status, 0, &mut usage) == pid).then_some(usage)
-    };
-    let seconds = start.elapsed().as_secs_f64();
-    drop(finished);
-    let usage = usage.ok_or_else(std::io::Error::last_os_error)?;
-    Ok(Process {
-        exit: libc::WIFEXITED(status).then(|| libc::WEXITSTATUS(status)),
-        stdout,
-        seconds,
-        cpu_seconds: [usage.ru_utime, usage.ru_stime].iter().map(|t| t.tv_sec as f64 + t.tv_usec as f64 / 1e6).sum(),
-        megabytes: usage.ru_maxrss as f64 / 1024.0,
-    })
 }
 
 /// The run's answer in the words of the tables, and its first result.
@@ -254,6 +209,10 @@ fn judge(row: &Row, words: &[String], process: &Process) -> Fallible<(String, St
     })
 }
 
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
 fn summarise(name: &str, measured: &[Measured]) {
     let count = |status| measured.iter().filter(|m| m.status == status).count();
     let [pass, open, wrong] = [Status::Pass, Status::Open, Status::Wrong].map(count);
@@ -263,7 +222,7 @@ fn summarise(name: &str, measured: &[Measured]) {
     }
     let ratios: Vec<_> = measured.iter().filter_map(Measured::ratio).collect();
     if let Some(worst) = ratios.iter().copied().reduce(f64::min) {
-        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        let mean = geometric_mean(&ratios);
         println!("  against the peer, on {} rows: {mean:.1}x by geometric mean, {worst:.2}x at worst", ratios.len());
     }
     let prompt = measured.iter().filter(|m| m.status == Status::Pass && m.process.seconds <= 10.0).count();
