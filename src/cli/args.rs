@@ -7,6 +7,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{ArgMatches, Args, Parser, Subcommand, ValueEnum};
 
 use crate::engine::portfolio::ROSTER;
+use crate::frontend::PlcOptions;
 
 /// A verifier for infinite-state and timed systems that finds its own lemmas
 #[derive(Parser)]
@@ -105,6 +106,8 @@ pub struct Common {
     /// Print one JSON document and nothing else
     #[arg(long, global = true)]
     pub json: bool,
+    #[command(flatten)]
+    pub plc: PlcOptions,
 }
 
 #[derive(Args, Clone)]

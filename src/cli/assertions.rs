@@ -42,6 +42,18 @@ pub struct Attempt<'a> {
     pub budget: Budget,
 }
 
+impl Attempt<'_> {
+    fn run(&mut self, method: Method) -> Result<Outcome, Failure> {
+        match method {
+            Method::Bmc { depth } => bounded::bmc(self, depth),
+            Method::Induct { depth, plain: true, acyclic } => plain::induct(self, depth, acyclic),
+            Method::Induct { depth, acyclic, .. } => discovery::induct(self, depth, acyclic),
+            Method::Smc { exact_depth } => symbolic::smc(self, exact_depth),
+            Method::Prove => discovery::prove(self),
+        }
+    }
+}
+
 struct Lemma {
     assertion: Assertion,
     body: Term,
@@ -211,13 +223,19 @@ impl Checker<'_> {
         let budget = self.session.work_on(slot).until(deadline);
         let mut attempt =
             Attempt { session: self.session, options: self.options, proofs: &mut self.proofs, problem, budget };
-        let outcome: Outcome = match method {
-            Method::Bmc { depth } => bounded::bmc(&attempt, depth)?,
-            Method::Induct { depth, plain: true, acyclic } => plain::induct(&mut attempt, depth, acyclic)?,
-            Method::Induct { depth, acyclic, .. } => discovery::induct(&mut attempt, depth, acyclic)?,
-            Method::Smc { exact_depth } => symbolic::smc(&attempt, exact_depth)?,
-            Method::Prove => discovery::prove(&mut attempt)?,
-        };
+        let mut outcome = attempt.run(method)?;
+        // The counterexample rested on a guess. One that avoids them all would stand.
+        if outcome.verdict == Verdict::Unknown && outcome.culprit.is_some() {
+            attempt.session.suspend(slot, outcome.clone());
+            let model = Model::new(Rc::new(problem.model.system.without_guessing()));
+            let exact = Problem::new(problem.target.clone(), problem.property.clone(), model);
+            let budget = attempt.session.work_on(slot).until(deadline);
+            let mut unwritten = Proofs::default();
+            let second = Attempt { problem: &exact, proofs: &mut unwritten, budget, ..attempt }.run(method)?;
+            if second.verdict == Verdict::Violated {
+                outcome = Outcome { shortest: Some(false), ..second };
+            }
+        }
         if outcome.verdict == Verdict::Unknown && deadline.check().is_err() {
             self.session.suspend(slot, outcome);
             return Ok(None);

@@ -169,7 +169,8 @@ impl FaultSearch {
         };
         let trace = probe.explain(fault.stage, trace).map_err(Stop::from)?;
         let outcome = fault_outcome(session, &self.system, &fault, trace)?;
-        if !outcome.checked {
+        // What rests on a guess is reported as `unknown`, and the search goes on.
+        if !outcome.checked && outcome.culprit.is_none() {
             return Err(Stop::GaveUp(outcome.reason.unwrap_or_default()).into());
         }
         let slot = self.slot.take().unwrap_or_else(|| session.plan("", Kind::Fault));

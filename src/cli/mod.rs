@@ -56,6 +56,10 @@ fn confirmed<T>(check: Result<T, Rejection>, outcome: impl FnOnce(T) -> Outcome)
 fn rejected(rejection: Rejection) -> Result<Outcome, Failure> {
     match rejection {
         Rejection::Undecided(stop) => Ok(undecided(stop)),
+        Rejection::Guessed(guess) => {
+            let reason = format!("the counterexample that was found depends on {}", guess.reason);
+            Ok(Outcome { culprit: Some(guess.span), ..Outcome::unknown(reason) })
+        }
         Rejection::Wrong(complaint) => Err(Failure::Internal(format!("an engine's evidence is wrong: {complaint}"))),
     }
 }

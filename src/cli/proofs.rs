@@ -16,6 +16,7 @@ use crate::frontend::WrittenLemma;
 use crate::ir::{Proof, Term};
 use crate::report::{Outcome, render_certificate, write_whole};
 
+#[derive(Default)]
 pub struct Proofs {
     certificate_path: Option<PathBuf>,
     certificate: String,

@@ -45,7 +45,7 @@ impl Session {
         let files: Vec<PathBuf> = [first].into_iter().chain(files).map(PathBuf::from).collect();
         let mut sources = Sources::default();
         let (program, diagnostics) =
-            frontend::load(&mut sources, &files, &LoadOptions { settings: common.settings.clone() });
+            frontend::load(&mut sources, &files, &LoadOptions { settings: common.settings.clone(), plc: common.plc.clone() });
         _ = events.send(Event::Sources(sources.clone()));
         let Some(program) = program else { return Err(Failure::Input(diagnostics)) };
         diagnostics.into_iter().for_each(|warning| _ = events.send(Event::Warning(warning)));

@@ -3,6 +3,7 @@
 
 mod closure;
 mod deadlock;
+mod guesses;
 mod induction;
 mod pending;
 mod replay;
@@ -17,7 +18,7 @@ pub use induction::{Obligation, Relation, check_proof, has_initial_state};
 pub use pending::PendingCheck;
 pub use replay::{check_fault, check_run, check_violation};
 
-use crate::ir::EvalError;
+use crate::ir::{EvalError, Guess};
 use crate::solver::Stop;
 
 /// Evidence that has passed its check. Only this module can make one.
@@ -37,6 +38,8 @@ pub enum Rejection {
     Wrong(String),
     /// The check could not be finished.
     Undecided(Stop),
+    /// The counterexample rests on a value that the model only approximates.
+    Guessed(Guess),
 }
 
 impl From<Stop> for Rejection {

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::guesses::check_independence;
 use super::induction::{effects, state_conditions};
 use super::{Checked, Rejection, require, temporal};
 use crate::ir::{Action, Evaluator, Fault, Logic, Map, Property, Role, Sort, Stage, State, System, Term, Trace, Var};
@@ -15,11 +16,12 @@ use crate::solver::Stop;
 pub fn check_violation(system: &System, property: &Property, trace: Trace) -> Result<Checked<Trace>, Rejection> {
     let violates = || {
         replay(system, &trace, false)?;
-        let violated = match property.logic() {
-            Logic::Invariant(body) => !Evaluator::new(trace.last(), None).holds(body)?,
-            _ => temporal::refutes(system, &trace, property.formula)?,
+        let (violated, formula) = match property.logic() {
+            Logic::Invariant(body) => (!Evaluator::new(trace.last(), None).holds(body)?, body),
+            _ => (temporal::refutes(system, &trace, property.formula)?, property.formula),
         };
-        require(violated, || "the trace does not violate the property".into())
+        require(violated, || "the trace does not violate the property".into())?;
+        check_independence(system, &trace, formula, false)
     };
     excuse_quantifiers(system, property.formula, violates()).map(|()| Checked(trace))
 }
@@ -40,7 +42,8 @@ pub fn check_fault(system: &System, fault: &Fault, trace: Trace) -> Result<Check
             _ => return Err(Rejection::Wrong("the trace has the wrong length for its fault".into())),
         };
         replay(system, &trace, fault.stage != Stage::State)?;
-        require(evaluator.holds(fault.hazard.condition)?, || "the fault does not strike".into())
+        require(evaluator.holds(fault.hazard.condition)?, || "the fault does not strike".into())?;
+        check_independence(system, &trace, fault.hazard.condition, fault.stage == Stage::Step)
     };
     excuse_quantifiers(system, fault.hazard.condition, strikes()).map(|()| Checked(trace))
 }

@@ -4,10 +4,11 @@ pub mod lustre;
 mod parsing;
 mod program;
 pub mod sal;
+mod st;
 
 use std::path::{Path, PathBuf};
 
-pub use program::{LoadOptions, Lowered, Program, WrittenLemma};
+pub use program::{LoadOptions, Lowered, PlcOptions, Program, WrittenLemma};
 
 use crate::diagnostic::{Diagnostic, FileId, Sources};
 
@@ -17,7 +18,7 @@ pub type Loaded = (Option<Box<dyn Program>>, Vec<Diagnostic>);
 type Loader = fn(&mut Sources, &[FileId], &LoadOptions) -> Loaded;
 
 /// By extension.
-const LANGUAGES: &[(&str, Loader)] = &[("sal", sal::load), ("lus", lustre::load)];
+const LANGUAGES: &[(&str, Loader)] = &[("sal", sal::load), ("lus", lustre::load), ("st", st::load), ("scl", st::load)];
 
 fn loader(path: &Path) -> Option<Loader> {
     let extension = path.extension()?;

@@ -10,6 +10,28 @@ use crate::ir::{Assertion, System, Term};
 pub struct LoadOptions {
     /// `--set NAME=VALUE`, with the value in the program's language.
     pub settings: Vec<(String, String)>,
+    pub plc: PlcOptions,
+}
+
+/// The comments are the text of `--help`.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Structured Text")]
+pub struct PlcOptions {
+    /// The program, block or function that each scan cycle calls [default: the one that no other uses]
+    #[arg(long, global = true, value_name = "BLOCK")]
+    pub entry: Option<String>,
+    /// A property that must hold at the end of each scan cycle; may be repeated
+    #[arg(long = "assert", global = true, value_name = "EXPR", allow_hyphen_values = true)]
+    pub assertions: Vec<String>,
+    /// The time from one scan to the next, as in 10ms or 5ms..20ms [default: any, from 1 ms]
+    #[arg(long, global = true, value_name = "TIME")]
+    pub cycle_time: Option<String>,
+    /// Report signed arithmetic that overflows as a fault
+    #[arg(long = "check-overflow", global = true)]
+    pub checks_overflow: bool,
+    /// How many rounds of a loop of unknown length are modelled
+    #[arg(long, global = true, value_name = "N")]
+    pub unroll: Option<usize>,
 }
 
 /// A discovered lemma, for `--emit-lemmas`.

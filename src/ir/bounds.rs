@@ -1,6 +1,6 @@
 //! Closed intervals, and the bounds that follow for a term from the ranges of its variables.
 
-use super::{BitsOp, Number, Op, Term, Word};
+use super::{BitsOp, Linear, Number, Op, Relation, Sort, Term, Word};
 
 /// A missing end is infinite. The interval is empty if the ends cross.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -76,19 +76,42 @@ impl Interval {
         self.ends().map(|(low, high)| low.abs().max(high.abs()))
     }
 
+    /// A branch of an `Ite`, narrowed by an integer test that shares terms with it, as in a minimum or a wrap-around.
+    fn of_branch(ite: &[Term], taken: bool) -> Interval {
+        let branch = ite[if taken { 1 } else { 2 }];
+        let mut bounds = branch.bounds().clone();
+        let (Op::Compare(Relation::AtMost, limit), &[tested]) = (ite[0].op(), ite[0].args()) else { return bounds };
+        if tested.sort() != Sort::Int || branch.as_value().is_some() {
+            return bounds;
+        }
+        let side = if taken { Interval { low: None, high: Some(limit.clone()) } } else { Interval { low: Some(limit + &Number::ONE), high: None } };
+        for sign in [Number::ONE, -Number::ONE] {
+            let rest = Linear::sum([(branch, Number::ONE), (tested, -&sign)], Number::ZERO);
+            let rest = Interval::of_sum(rest.monomials().iter().map(|(term, factor)| (*term, factor)), rest.constant());
+            let implied = rest.plus_multiple(&side, &sign);
+            bounds.low = bounds.low.into_iter().chain(implied.low).max();
+            bounds.high = bounds.high.into_iter().chain(implied.high).min();
+        }
+        // A branch that is never taken would leave crossed ends, which the other rules do not expect.
+        if bounds.ends().is_some_and(|(low, high)| low > high) { branch.bounds().clone() } else { bounds }
+    }
+
+    fn plus_multiple(&self, other: &Interval, factor: &Number) -> Interval {
+        self.combine(&other.map(|end| end * factor, factor.is_negative()), |a, b| a + b, |a, b| a + b)
+    }
+
+    fn of_sum<'a>(monomials: impl Iterator<Item = (Term, &'a Number)>, constant: &Number) -> Interval {
+        let start = Interval::new(constant.clone(), constant.clone());
+        monomials.fold(start, |sum, (term, factor)| sum.plus_multiple(term.bounds(), factor))
+    }
+
     pub(super) fn of(term: Term) -> Interval {
         let arg = |position: usize| term.args()[position].bounds();
         match term.op() {
             Op::Const(_) => term.as_number().map_or(Interval::ALL, |n| Interval::new(n.clone(), n.clone())),
             Op::Var(var) | Op::Next(var) => var.range().clone(),
-            Op::Ite => arg(1).hull(arg(2)),
-            Op::Sum { coefficients, constant } => {
-                let start = Interval::new(constant.clone(), constant.clone());
-                coefficients.iter().enumerate().fold(start, |sum, (position, coefficient)| {
-                    let part = arg(position).map(|end| end * coefficient, coefficient.is_negative());
-                    sum.combine(&part, |a, b| a + b, |a, b| a + b)
-                })
-            }
+            Op::Ite => Interval::of_branch(term.args(), true).hull(&Interval::of_branch(term.args(), false)),
+            Op::Sum { coefficients, constant } => Interval::of_sum(term.args().iter().copied().zip(coefficients), constant),
             Op::Product => arg(0).ends().zip(arg(1).ends()).map_or(Interval::ALL, |((a, b), (c, d))| {
                 let corners = [a * c, a * d, b * c, b * d];
                 Interval { low: corners.iter().min().cloned(), high: corners.iter().max().cloned() }

@@ -13,6 +13,9 @@ pub enum FaultKind {
     OutOfType(String),
     IndexOutOfRange,
     DivisionByZero,
+    Overflow,
+    /// A loop goes on past the rounds that were modelled. It always rests on a `Guess`, so it is never a violation.
+    UnboundedLoop,
 }
 
 impl FaultKind {
@@ -22,6 +25,8 @@ impl FaultKind {
             FaultKind::OutOfType(name) => ("value out of type", format!("`{name}` would get a value outside its type")),
             FaultKind::IndexOutOfRange => ("index out of range", "this index is outside the array".into()),
             FaultKind::DivisionByZero => ("division by zero", "this divisor is zero".into()),
+            FaultKind::Overflow => ("overflow", "the result does not fit its signed type".into()),
+            FaultKind::UnboundedLoop => ("unbounded loop", "this loop may not end".into()),
         }
     }
 }

@@ -27,6 +27,7 @@ impl Notation {
     pub fn show(self, value: &Value) -> String {
         match (self, value, self.integer(value)) {
             (Notation::Decimal(_), _, Some(integer)) => integer.to_string(),
+            (Notation::Hex, Value::Number(_), Some(integer)) => format!("16#{:X}", integer.to_big().to_integer()),
             (Notation::Duration, _, Some(milliseconds)) => duration(&milliseconds),
             (Notation::Float, Value::Bits(word), _) if word.width() == 32 => {
                 format!("{:?}", f32::from_bits(word.unsigned() as u32))

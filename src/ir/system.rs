@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use petgraph::prelude::DiGraphMap;
 
-use super::{Action, Hazard, Modality, Notation, Op, OrderedMap, OrderedSet, Path, Term, Var};
+use super::{Action, Command, Hazard, Modality, Notation, Op, OrderedMap, OrderedSet, Path, Term, Var};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, Default)]
@@ -26,6 +26,20 @@ pub struct System {
     pub hazards: Vec<Hazard>,
     /// The source's variables, for traces. What no signal mentions is hidden.
     pub signals: Vec<Signal>,
+    /// Where the system allows more than the source does.
+    pub guesses: Vec<Guess>,
+}
+
+/// An input that stands for a value that is not modelled, such as a sine. A proof holds whatever it is, but a
+/// counterexample that depends on it shows nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Guess {
+    pub var: Var,
+    /// What it stands for, as a noun phrase.
+    pub reason: String,
+    pub span: Span,
+    /// On a step that meets this condition, the guess does no harm.
+    pub avoided: Term,
 }
 
 #[derive(Clone, Debug)]
@@ -125,9 +139,16 @@ impl System {
         product.constraints.extend(&observer.constraints);
         product.hazards.extend(observer.hazards.iter().cloned());
         product.signals.extend(observer.signals.iter().cloned());
+        product.guesses.extend(observer.guesses.iter().cloned());
         product.init = Action::All(vec![product.init, observer.init.clone()]);
         product.step = Action::All(vec![product.step, observer.step.clone()]);
         product
+    }
+
+    /// The runs that avoid every guess. They are good for counterexamples, never for proofs.
+    pub fn without_guessing(&self) -> System {
+        let avoids = Command::assigning([], Term::all(self.guesses.iter().map(|guess| guess.avoided)));
+        System { step: Action::All(vec![self.step.clone(), Action::Command(avoids)]), ..self.clone() }
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = Var> {

@@ -1,0 +1,64 @@
+//! From a checked program to a transition system in which one step is one scan cycle.
+
+mod assembly;
+mod encoding;
+mod evaluate;
+mod execute;
+mod inference;
+mod layout;
+mod memory;
+mod scan;
+
+use std::rc::Rc;
+
+pub use encoding::constant_text;
+pub use layout::reachable;
+
+use super::arithmetic::Arithmetic;
+use super::tree::{Project, Requirement};
+use super::types::Scalar;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Map, Property, System, Var};
+use inference::Inference;
+use layout::Layout;
+use scan::Task;
+
+/// Encodings are improved at most this often. Each improvement may fold a condition, and so allow another.
+const MOST_PASSES: usize = 4;
+
+pub struct Settings {
+    /// The least and the most, in milliseconds.
+    pub cycle_time: (i128, i128),
+    pub checks_overflow: bool,
+    pub unroll: Option<usize>,
+}
+
+pub struct Module {
+    pub system: Rc<System>,
+    pub properties: Vec<Property>,
+    /// The type of each variable that has a name in the source.
+    pub types: Map<Var, Scalar>,
+    /// False only before the first scan.
+    pub started: Var,
+}
+
+pub fn lower(project: &Project, entry: usize, requirements: &[Requirement], settings: &Settings) -> Result<Module, Diagnostic> {
+    let layout = Layout::new(project, entry, requirements)?;
+    let task = Task { project, entry, requirements, layout: &layout, settings };
+    let mut inference = Inference::new(&layout);
+    let (mut sorts, mut arithmetic) = (Default::default(), Arithmetic::new(settings.checks_overflow));
+    let (mut list_passes, mut word_passes) = (0..MOST_PASSES, 0..MOST_PASSES);
+    loop {
+        let scan = task.scan(&inference.encodings, &mut sorts, &mut arithmetic);
+        if let Some(span) = scan.during.exhausted.or(scan.after.exhausted) {
+            let error = Diagnostic::error(span, "one scan cycle is too large to verify: a limit is reached here");
+            return Err(error.help("check a smaller block with `--entry`, or shorten its loops with `--set`"));
+        }
+        let is_stale = inference.retract(&scan)
+            || (list_passes.next().is_some() && inference.find_lists(&scan))
+            || (word_passes.next().is_some() && inference.find_words(&scan, &mut arithmetic.tables));
+        if !is_stale {
+            return Ok(assembly::assemble(&task, scan, &mut sorts, &mut arithmetic));
+        }
+    }
+}

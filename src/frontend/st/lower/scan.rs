@@ -1,0 +1,134 @@
+//! One scan cycle under a choice of encodings, and then the requirements on the state that it leaves.
+//!
+//! A scan reads its inputs in the *next* state, so that each state of a trace shows a cycle's inputs with its outputs.
+
+use super::Settings;
+use super::encoding::{Encoding, Holder, Sorts};
+use super::execute::{Executor, Findings, Frame, Unrolling};
+use super::layout::{Cell, Layout, Source};
+use super::memory::Memory;
+use crate::frontend::st::arithmetic::Arithmetic;
+use crate::frontend::st::syntax::ast::{Binary, Jump};
+use crate::frontend::st::tree::{Expr, Project, Requirement, Statement, StatementKind};
+use crate::frontend::st::types::Integer;
+use crate::ir::{Interval, Term, Var};
+
+/// A loop of unknown length is run this often, or once more than the longest array has elements.
+const USUAL_ROUNDS: usize = 64;
+
+pub struct Task<'p> {
+    pub project: &'p Project,
+    pub entry: usize,
+    pub requirements: &'p [Requirement],
+    pub layout: &'p Layout,
+    pub settings: &'p Settings,
+}
+
+pub struct Scan {
+    /// For each cell, what holds it between scans. For an input that no statement changes, that is the input.
+    pub states: Vec<Holder>,
+    /// For each cell that is an input and is changed: the input, as it was read.
+    pub overwritten: Vec<(usize, Holder)>,
+    /// For each cell, its value at the start and at the end of the scan.
+    pub starts: Vec<Term>,
+    pub ends: Vec<Term>,
+    /// Absent if it is fixed.
+    pub cycle_time: Option<Var>,
+    pub during: Findings,
+    /// The requirements, then the assertions that close the entry's body, each with its formula on the state.
+    pub required: Vec<Term>,
+    pub closing: Vec<(usize, Term)>,
+    pub after: Findings,
+}
+
+impl Scan {
+    /// All the terms that depend on the encodings.
+    pub fn terms(&self) -> Vec<Term> {
+        let found = [&self.during, &self.after].into_iter().flat_map(|findings| {
+            findings.faults.values().chain(findings.failures.values()).chain(findings.overruns.values()).flatten()
+        });
+        found.chain(&self.ends).chain(&self.required).chain(self.closing.iter().map(|(_, formula)| formula)).copied().collect()
+    }
+}
+
+impl Task<'_> {
+    pub fn scan(&self, encodings: &[Encoding], sorts: &mut Sorts, arithmetic: &mut Arithmetic) -> Scan {
+        let (cells, unit) = (&self.layout.cells, &self.project.units[self.entry]);
+        let hold = |(cell, encoding): (&Cell, _)| Holder::new(cell, encoding, cell.source == Source::Input, sorts);
+        let mut states: Vec<Holder> = cells.iter().zip(encodings).map(hold).collect();
+        let (least, most) = self.settings.cycle_time;
+        let cycle_time = (least < most).then(|| Var::integer("\"cycle time\"", Interval::new(least, most)));
+        let elapsed = cycle_time.map_or(Term::number(least), Term::next);
+        let starts: Vec<Term> = cells.iter().zip(&states).map(|(cell, state)| start(cell, state, elapsed, arithmetic)).collect();
+
+        let is_assertion = |statement: &&Statement| matches!(statement.kind, StatementKind::Assert(..));
+        let closing = if can_return(&unit.body) { 0 } else { unit.body.iter().rev().take_while(is_assertion).count() };
+        let (body, closing) = unit.body.split_at(unit.body.len() - closing);
+        let mut executor = self.executor(&starts, Term::next, arithmetic);
+        executor.detect_edges(&unit.variables);
+        executor.body(body);
+        let ends: Vec<Term> = (0..cells.len()).map(|address| executor.memory.get(address)).collect();
+        let during = executor.findings;
+
+        let mut overwritten = Vec::new();
+        for (index, cell) in cells.iter().enumerate().filter(|(index, cell)| cell.source == Source::Input && ends[*index] != starts[*index]) {
+            let encoding = if encodings[index] == Encoding::Bits { Encoding::Bits } else { Encoding::Plain };
+            overwritten.push((index, std::mem::replace(&mut states[index], Holder::new(cell, &encoding, false, sorts))));
+        }
+        let values: Vec<Term> = states.iter().map(|state| state.value).collect();
+        let mut executor = self.executor(&values, Term::var, arithmetic);
+        let required = self.requirements.iter().map(|requirement| executor.observe(&requirement.formula)).collect();
+        let closing = closing.iter().filter_map(assertion).map(|(index, formula)| (index, executor.observe(formula))).collect();
+        Scan { states, overwritten, starts, ends, cycle_time, during, required, closing, after: executor.findings }
+    }
+
+    fn executor<'e>(&'e self, values: &[Term], read: fn(Var) -> Term, arithmetic: &'e mut Arithmetic) -> Executor<'e> {
+        let at = |address: &usize| vec![(Term::bool(true), *address)];
+        let usual = USUAL_ROUNDS.max(self.layout.longest_array + 1);
+        let mut memory = Memory::default();
+        memory.push(values);
+        arithmetic.read = read;
+        Executor {
+            project: self.project,
+            arithmetic,
+            globals: &self.layout.globals,
+            unrolling: Unrolling { rounds: self.settings.unroll.unwrap_or(usual), is_chosen: self.settings.unroll.is_some() },
+            memory,
+            frame: Frame { own: at(&self.layout.own), references: self.layout.references.iter().map(at).collect() },
+            reach: Term::bool(true),
+            jumps: Default::default(),
+            findings: Findings::default(),
+            call_depth: 0,
+            doomed: None,
+            statements_run: 0,
+            terms_at_start: Term::count(),
+        }
+    }
+}
+
+fn start(cell: &Cell, state: &Holder, elapsed: Term, arithmetic: &mut Arithmetic) -> Term {
+    match cell.source {
+        Source::Kept => state.value,
+        Source::Input => state.read(Term::next),
+        Source::Cleared => cell.initial,
+        Source::Stopwatch | Source::Clock => {
+            let (later, greatest) = (state.value + elapsed, Term::number(Integer::TIME.greatest()));
+            let beyond = if cell.source == Source::Clock { later - Term::number(1i64 << Integer::TIME.width) } else { greatest };
+            arithmetic.compare(Binary::AtMost, later, greatest, cell.scalar).ite(later, beyond)
+        }
+    }
+}
+
+fn assertion(statement: &Statement) -> Option<(usize, &Expr)> {
+    if let StatementKind::Assert(index, formula) = &statement.kind { Some((*index, formula)) } else { None }
+}
+
+fn can_return(statements: &[Statement]) -> bool {
+    statements.iter().any(|statement| match &statement.kind {
+        StatementKind::Jump(jump) => *jump == Jump::Return,
+        StatementKind::If(arms, otherwise) => can_return(otherwise) || arms.iter().any(|(_, body)| can_return(body)),
+        StatementKind::Case(_, arms, otherwise) => can_return(otherwise) || arms.iter().any(|arm| can_return(&arm.body)),
+        StatementKind::For(_, body) | StatementKind::While(_, body) | StatementKind::Repeat(body, _) => can_return(body),
+        StatementKind::Assign(..) | StatementKind::Evaluate(_) | StatementKind::Assert(..) => false,
+    })
+}

@@ -1,0 +1,205 @@
+//! Writes IR formulas as ST that means the same at the end of a scan.
+//!
+//! The IR's numbers do not wrap and ST's do, so a sum is written in `LINT`. What ST has no words for, such as the bits
+//! of a real, is a quoted phrase with a space in it: people can read it, and `is_writable` can tell.
+
+use super::lower::{Module, constant_text};
+use super::syntax::quoted_if_needed;
+use super::types::{Family, Integer, Scalar};
+use crate::ir::{BitsOp, Linear, Number, Op, Relation, Sign, Sort, Term, Value, Var};
+
+/// Loosest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Level {
+    Or,
+    Xor,
+    And,
+    Comparison,
+    Sum,
+    Product,
+    Unary,
+    Atom,
+}
+
+type Text = (String, Level);
+
+pub fn show(module: &Module, formula: Term) -> String {
+    Printer(module).text(formula.replace(Term::var(module.started), Term::bool(true))).0
+}
+
+pub fn is_writable(formula: &str) -> bool {
+    !formula.split('"').skip(1).step_by(2).any(|quoted| quoted.contains(' '))
+}
+
+struct Printer<'m>(&'m Module);
+
+impl Printer<'_> {
+    fn above(&self, term: Term, level: Level) -> String {
+        enclosed(self.text(term), level)
+    }
+
+    fn joined(&self, args: &[Term], operator: &str, level: Level) -> Text {
+        // Brackets around `AND` inside `OR` spare the reader the precedence.
+        let floor = if level < Level::And { Level::And } else { level };
+        (args.iter().map(|arg| self.above(*arg, floor)).collect::<Vec<_>>().join(operator), level)
+    }
+
+    fn call(&self, function: &str, args: &[Term]) -> Text {
+        (format!("{function}({})", args.iter().map(|arg| self.text(*arg).0).collect::<Vec<_>>().join(", ")), Level::Atom)
+    }
+
+    fn text(&self, term: Term) -> Text {
+        let args = term.args();
+        match term.op() {
+            Op::Const(Value::Enum(sort, at)) => {
+                let element = &sort.elements()[*at];
+                let is_name = !sort.name().is_empty() && !element.starts_with(|first: char| first.is_ascii_digit() || first == '-');
+                (if is_name { format!("{}.{element}", quoted_if_needed(sort.name())) } else { element.clone() }, Level::Atom)
+            }
+            Op::Const(value @ Value::Bits(word)) => (format!("{}#{value}", word_type(word.width())), Level::Atom),
+            Op::Const(value) => (value.to_string(), if term.as_number().is_some_and(Number::is_negative) { Level::Unary } else { Level::Atom }),
+            Op::Var(var) => self.variable(*var),
+            Op::Not => self.predicate(args[0], false),
+            Op::And => self.joined(args, " AND ", Level::And),
+            Op::Or => self.joined(args, " OR ", Level::Or),
+            Op::Ite => self.call("SEL", &[args[0], args[2], args[1]]),
+            Op::Eq | Op::Compare(..) | Op::Bits(BitsOp::Less(_)) => self.predicate(term, true),
+            Op::Sum { .. } => {
+                let linear = Linear::from(term);
+                self.sum(linear.monomials(), linear.constant())
+            }
+            Op::Mod if args[1].as_number().is_some_and(Number::is_positive) => {
+                let (dividend, divisor) = (self.call("TO_LINT", &args[..1]).0, self.text(args[1]).0);
+                (format!("({dividend} MOD {divisor} + {divisor}) MOD {divisor}"), Level::Product)
+            }
+            Op::Div => {
+                let multiple = args[0] - args[0].rem_euclid(args[1]);
+                (format!("{} / {}", self.above(multiple, Level::Sum), self.above(args[1], Level::Product)), Level::Product)
+            }
+            Op::Bits(operator) => self.word(*operator, term),
+            _ => phrase(term),
+        }
+    }
+
+    /// A word is written as a bit string, whatever the type of its variable.
+    fn variable(&self, var: Var) -> Text {
+        let name = var.name();
+        let text = match (self.0.types.get(&var), var.sort()) {
+            (None, _) if name.starts_with('"') && name.contains(' ') => name.into(),
+            (None, _) => format!("\"{} as read\"", name.replace('"', "")),
+            (Some(Scalar::Real(_)), Sort::Bits(_)) => format!("\"bits of {}\"", name.replace('"', "")),
+            (Some(Scalar::Integer(ty)), Sort::Bits(width)) if ty.is_signed() => format!("TO_{}({name})", word_type(width)),
+            _ => name.into(),
+        };
+        (text, Level::Atom)
+    }
+
+    fn predicate(&self, atom: Term, holds: bool) -> Text {
+        let pick = |positive, negative| if holds { positive } else { negative };
+        let compared = |left: Text, operator: &str, right: Text| {
+            (format!("{} {operator} {}", enclosed(left, Level::Comparison), enclosed(right, Level::Comparison)), Level::Comparison)
+        };
+        match (atom.op(), atom.args()) {
+            (Op::Eq, &[left, right]) => compared(self.text(left), pick("=", "<>"), self.text(right)),
+            (Op::Bits(BitsOp::Less(sign)), &[left, right]) => compared(self.read_as(left, *sign), pick("<", ">="), self.read_as(right, *sign)),
+            (Op::Compare(relation, bound), &[argument]) => {
+                let (operator, bound) = match (relation, holds) {
+                    (Relation::Equal, _) => (pick("=", "<>"), bound.clone()),
+                    (_, true) => ("<=", bound.clone()),
+                    (_, false) => (">=", bound + &Number::ONE),
+                };
+                let linear = Linear::from(argument);
+                let (left, right): (Vec<_>, Vec<_>) = linear.monomials().iter().cloned().partition(|(_, factor)| factor.is_positive());
+                let right: Vec<_> = right.into_iter().map(|(term, factor)| (term, -factor)).collect();
+                let ty = argument.as_var().and_then(|var| self.0.types.get(&var));
+                let other = match (ty, operator) {
+                    (Some(ty @ Scalar::Integer(integer)), _) if integer.family != Family::Number && integer.range().contains(&bound) => {
+                        (constant_text(Term::number(bound), *ty), Level::Atom)
+                    }
+                    (_, "<=" | ">=") if !right.is_empty() && bound == Number::from(if holds { -1 } else { 1 }) => {
+                        return compared(self.sum(&left, &Number::ZERO), pick("<", ">"), self.sum(&right, &Number::ZERO));
+                    }
+                    _ => self.sum(&right, &bound),
+                };
+                compared(self.sum(&left, &Number::ZERO), operator, other)
+            }
+            _ => (format!("NOT {}", self.above(atom, Level::Unary)), Level::Unary),
+        }
+    }
+
+    fn sum(&self, monomials: &[(Term, Number)], constant: &Number) -> Text {
+        match monomials {
+            [] => return self.text(Term::number(constant.clone())),
+            [(term, factor)] if factor.is_one() && constant.is_zero() => return self.text(*term),
+            _ => {}
+        }
+        let mut text = String::new();
+        let mut append = |amount: &Number, part: String| {
+            text += [["", "-"], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(amount.is_negative())];
+            text += &part;
+        };
+        for (position, (term, factor)) in monomials.iter().enumerate() {
+            let is_scaled = !factor.abs().is_one();
+            let operand = if position == 0 || is_scaled { self.call("TO_LINT", &[*term]).0 } else { self.above(*term, Level::Sum) };
+            append(factor, if is_scaled { format!("{} * {operand}", factor.abs()) } else { operand });
+        }
+        if !constant.is_zero() {
+            append(constant, constant.abs().to_string());
+        }
+        (text, Level::Sum)
+    }
+
+    /// A word as a number.
+    fn read_as(&self, word: Term, sign: Sign) -> Text {
+        let own_type = word.as_var().and_then(|var| Some((var, self.0.types.get(&var)?)));
+        match (word.as_word(), own_type) {
+            (Some(constant), _) => self.text(Term::number(constant.to_number(sign))),
+            (_, Some((var, Scalar::Integer(ty)))) if ty.sign == sign => (var.name().into(), Level::Atom),
+            _ if sign == Sign::Unsigned => self.text(word),
+            _ if is_whole(word.width()) => self.call(&format!("TO_{}", Scalar::Integer(Integer::signed(word.width())).name()), &[word]),
+            _ => phrase(word),
+        }
+    }
+
+    fn word(&self, operator: BitsOp, term: Term) -> Text {
+        let args = term.args();
+        let infix = |operator, level| self.joined(args, operator, level);
+        match operator {
+            BitsOp::Bit(position) => match args[0].as_var().filter(|var| matches!(self.0.types.get(var), Some(Scalar::Integer(_)))) {
+                Some(var) => (format!("{}.{position}", var.name()), Level::Atom),
+                None => (format!("TO_BOOL(SHR({}, {position}) AND 1)", self.text(args[0]).0), Level::Atom),
+            },
+            BitsOp::ToInteger(sign) => self.read_as(args[0], sign),
+            _ if !is_whole(term.width()) => phrase(term),
+            BitsOp::Not => (format!("NOT {}", self.above(args[0], Level::Unary)), Level::Unary),
+            BitsOp::And => infix(" AND ", Level::And),
+            BitsOp::Or => infix(" OR ", Level::Or),
+            BitsOp::Xor => infix(" XOR ", Level::Xor),
+            BitsOp::Add => infix(" + ", Level::Sum),
+            BitsOp::Sub => infix(" - ", Level::Sum),
+            BitsOp::Mul => infix(" * ", Level::Product),
+            BitsOp::ShiftLeft => self.call("SHL", args),
+            BitsOp::ShiftRight(Sign::Unsigned) => self.call("SHR", args),
+            BitsOp::FromInteger(width) => self.call(&format!("TO_{}", word_type(width)), args),
+            _ => phrase(term),
+        }
+    }
+}
+
+fn enclosed((text, own): Text, level: Level) -> String {
+    if own > level { text } else { format!("({text})") }
+}
+
+fn is_whole(width: u32) -> bool {
+    matches!(width, 8 | 16 | 32 | 64)
+}
+
+fn word_type(width: u32) -> String {
+    if is_whole(width) { Scalar::Integer(Integer::bit_string(width)).name().into() } else { format!("\"{width} bits\"") }
+}
+
+/// Names the variables, since the term itself may be a whole circuit.
+fn phrase(term: Term) -> Text {
+    let names: Vec<String> = term.current_vars().iter().map(|var| var.name().replace('"', "")).collect();
+    (format!("\"a function of {}\"", names.join(", ")), Level::Atom)
+}
