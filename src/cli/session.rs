@@ -44,8 +44,11 @@ impl Session {
         let (files, names): (Vec<&String>, _) = rest.iter().partition(|word| frontend::is_source(Path::new(word)));
         let files: Vec<PathBuf> = [first].into_iter().chain(files).map(PathBuf::from).collect();
         let mut sources = Sources::default();
-        let (program, diagnostics) =
-            frontend::load(&mut sources, &files, &LoadOptions { settings: common.settings.clone(), plc: common.plc.clone() });
+        let (program, diagnostics) = frontend::load(
+            &mut sources,
+            &files,
+            &LoadOptions { settings: common.settings.clone(), plc: common.plc.clone() },
+        );
         _ = events.send(Event::Sources(sources.clone()));
         let Some(program) = program else { return Err(Failure::Input(diagnostics)) };
         diagnostics.into_iter().for_each(|warning| _ = events.send(Event::Warning(warning)));

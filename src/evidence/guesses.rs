@@ -13,7 +13,12 @@ const MOST_UNLISTED_STEPS: usize = 100_000;
 type Taint = Option<usize>;
 
 /// `formula` is read in every state if it is temporal, and otherwise on the last step or in the last state.
-pub(super) fn check_independence(system: &System, trace: &Trace, formula: Term, on_step: bool) -> Result<(), Rejection> {
+pub(super) fn check_independence(
+    system: &System,
+    trace: &Trace,
+    formula: Term,
+    on_step: bool,
+) -> Result<(), Rejection> {
     if system.guesses.is_empty() {
         return Ok(());
     }
@@ -27,7 +32,14 @@ pub(super) fn check_independence(system: &System, trace: &Trace, formula: Term, 
     let mut found = None;
     for (position, state) in trace.states.iter().enumerate() {
         let next = trace.states.get(position + 1);
-        let mut flow = Flow { system, writers: &writers, evaluator: Evaluator::new(state, next), tainted: &tainted, guessed: &guessed, known: Map::default() };
+        let mut flow = Flow {
+            system,
+            writers: &writers,
+            evaluator: Evaluator::new(state, next),
+            tainted: &tainted,
+            guessed: &guessed,
+            known: Map::default(),
+        };
         if formula.is_temporal() || position + usize::from(on_step) == trace.steps() {
             found = found.or(flow.of(formula));
         }
@@ -42,7 +54,8 @@ pub(super) fn check_independence(system: &System, trace: &Trace, formula: Term, 
         tainted = after;
     }
     // A lasso that closes on a guessed value may not close in reality.
-    let unclosed = trace.loop_start.and_then(|_| system.with_role(Role::State).find_map(|var| tainted.get(&var).copied()));
+    let unclosed =
+        trace.loop_start.and_then(|_| system.with_role(Role::State).find_map(|var| tainted.get(&var).copied()));
     found.or(unclosed).map_or(Ok(()), |guess| Err(Rejection::Guessed(system.guesses[guess].clone())))
 }
 

@@ -84,7 +84,11 @@ impl Interval {
         if tested.sort() != Sort::Int || branch.as_value().is_some() {
             return bounds;
         }
-        let side = if taken { Interval { low: None, high: Some(limit.clone()) } } else { Interval { low: Some(limit + &Number::ONE), high: None } };
+        let side = if taken {
+            Interval { low: None, high: Some(limit.clone()) }
+        } else {
+            Interval { low: Some(limit + &Number::ONE), high: None }
+        };
         for sign in [Number::ONE, -Number::ONE] {
             let rest = Linear::sum([(branch, Number::ONE), (tested, -&sign)], Number::ZERO);
             let rest = Interval::of_sum(rest.monomials().iter().map(|(term, factor)| (*term, factor)), rest.constant());
@@ -111,7 +115,9 @@ impl Interval {
             Op::Const(_) => term.as_number().map_or(Interval::ALL, |n| Interval::new(n.clone(), n.clone())),
             Op::Var(var) | Op::Next(var) => var.range().clone(),
             Op::Ite => Interval::of_branch(term.args(), true).hull(&Interval::of_branch(term.args(), false)),
-            Op::Sum { coefficients, constant } => Interval::of_sum(term.args().iter().copied().zip(coefficients), constant),
+            Op::Sum { coefficients, constant } => {
+                Interval::of_sum(term.args().iter().copied().zip(coefficients), constant)
+            }
             Op::Product => arg(0).ends().zip(arg(1).ends()).map_or(Interval::ALL, |((a, b), (c, d))| {
                 let corners = [a * c, a * d, b * c, b * d];
                 Interval { low: corners.iter().min().cloned(), high: corners.iter().max().cloned() }

@@ -38,7 +38,9 @@ pub use proof::Proof;
 pub use rewrite::Rewriter;
 pub use sort::{Enumeration, Sort};
 pub use sweep::even_ranges;
-pub use system::{Assertion, Guess, Logic, Property, Role, Shape, Signal, SignalKind, System, Variable, dependency_order};
+pub use system::{
+    Assertion, Guess, Logic, Property, Role, Shape, Signal, SignalKind, System, Variable, dependency_order,
+};
 pub use temporal::Until;
 pub use term::{Modality, Op, Path, Relation, Term};
 pub use timed::{Timed, Window};

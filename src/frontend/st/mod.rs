@@ -18,8 +18,10 @@ use lower::{Module, Settings};
 use tree::{Project, Requirement};
 use types::Integer;
 
-const LIBRARY: [(&str, &str); 2] =
-    [("lang/timers.st", include_str!("../../../lang/timers.st")), ("lang/logic.st", include_str!("../../../lang/logic.st"))];
+const LIBRARY: [(&str, &str); 2] = [
+    ("lang/timers.st", include_str!("../../../lang/timers.st")),
+    ("lang/logic.st", include_str!("../../../lang/logic.st")),
+];
 
 struct Plc {
     project: Project,
@@ -42,17 +44,22 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
         let file = sources.add(option, text);
         syntax::parse_expression(sources, file, &mut diagnostics)
     };
-    let constants: Vec<_> = options.settings.iter().filter_map(|(name, value)| Some((name.clone(), argument("--set", value)?))).collect();
+    let constants: Vec<_> =
+        options.settings.iter().filter_map(|(name, value)| Some((name.clone(), argument("--set", value)?))).collect();
     let formulas: Vec<_> = options.plc.assertions.iter().filter_map(|text| argument("--assert", text)).collect();
 
-    let is_scl = |file: &FileId| sources.file(*file).path.extension().is_some_and(|end| end.eq_ignore_ascii_case("scl"));
+    let is_scl =
+        |file: &FileId| sources.file(*file).path.extension().is_some_and(|end| end.eq_ignore_ascii_case("scl"));
     let scl_files: Vec<FileId> = files.iter().copied().filter(is_scl).collect();
     let mut checker = Checker::run(&trees, &library, &constants, &scl_files);
     let entry = find_entry(&checker.project, options.plc.entry.as_deref());
     let mut requirements = Vec::new();
     match &entry {
-        Ok(entry) => requirements.extend((1..).zip(&formulas).map(|(number, formula)| checker.requirement(*entry, number, formula))),
-        Err(error) if diagnostics.is_empty() && (options.plc.entry.is_some() || !formulas.is_empty()) => diagnostics.push(error.clone()),
+        Ok(entry) => requirements
+            .extend((1..).zip(&formulas).map(|(number, formula)| checker.requirement(*entry, number, formula))),
+        Err(error) if diagnostics.is_empty() && (options.plc.entry.is_some() || !formulas.is_empty()) => {
+            diagnostics.push(error.clone())
+        }
         Err(_) => {}
     }
     let cycle_time = cycle_time(options.plc.cycle_time.as_deref()).map_err(|error| diagnostics.push(error));
@@ -63,7 +70,10 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
         return (None, diagnostics);
     };
     let settings = Settings { cycle_time, checks_overflow: options.plc.checks_overflow, unroll: options.plc.unroll };
-    (Some(Box::new(Plc { project: checker.project, entry, requirements, settings, modules: OrderedMap::default() })), diagnostics)
+    (
+        Some(Box::new(Plc { project: checker.project, entry, requirements, settings, modules: OrderedMap::default() })),
+        diagnostics,
+    )
 }
 
 /// The unit of this name, or else the only one that no other uses.
@@ -76,7 +86,8 @@ fn find_entry(project: &Project, name: Option<&str>) -> Result<usize, Diagnostic
         return found.ok_or_else(|| error().suggest(name, (0..project.units.len()).map(name_of)));
     }
     let used: crate::ir::Set<usize> = project.units.iter().flat_map(|unit| unit.uses.units.iter().copied()).collect();
-    let free: Vec<usize> = (0..project.units.len()).filter(|index| !project.units[*index].is_standard && !used.contains(index)).collect();
+    let free: Vec<usize> =
+        (0..project.units.len()).filter(|index| !project.units[*index].is_standard && !used.contains(index)).collect();
     match free[..] {
         [only] => Ok(only),
         [] => Err(Diagnostic::usage("there is no program, function block or function to run")),
@@ -92,7 +103,8 @@ fn find_entry(project: &Project, name: Option<&str>) -> Result<usize, Diagnostic
 fn cycle_time(text: Option<&str>) -> Result<(i128, i128), Diagnostic> {
     let Some(text) = text else { return Ok((1, Integer::TIME.greatest())) };
     let refuse = |cause: &str| {
-        Diagnostic::usage(format!("`{text}` is no cycle time: {cause}")).help("give a duration or a range, as in `10ms` or `5ms..20ms`")
+        Diagnostic::usage(format!("`{text}` is no cycle time: {cause}"))
+            .help("give a duration or a range, as in `10ms` or `5ms..20ms`")
     };
     let (least, most) = text.split_once("..").unwrap_or((text, text));
     match (syntax::duration(least.trim()).map_err(refuse)?, syntax::duration(most.trim()).map_err(refuse)?) {
@@ -107,7 +119,8 @@ impl Plc {
         let entry = entry.map_err(|error| vec![error])?;
         if !self.modules.contains_key(&entry) {
             let requirements = if self.entry == Ok(entry) { &self.requirements[..] } else { &[] };
-            let module = lower::lower(&self.project, entry, requirements, &self.settings).map_err(|error| vec![error])?;
+            let module =
+                lower::lower(&self.project, entry, requirements, &self.settings).map_err(|error| vec![error])?;
             self.modules.insert(entry, module);
         }
         Ok(&self.modules[&entry])
@@ -117,7 +130,8 @@ impl Plc {
 impl Program for Plc {
     fn assertions(&self) -> Vec<String> {
         let units = self.entry.as_ref().ok().map(|entry| lower::reachable(&self.project, *entry, &[]).0);
-        let run = self.project.assertions.iter().filter(|one| units.as_ref().is_none_or(|units| units.contains(&one.unit)));
+        let run =
+            self.project.assertions.iter().filter(|one| units.as_ref().is_none_or(|units| units.contains(&one.unit)));
         self.requirements.iter().map(|one| &one.name).chain(run.map(|one| &one.name)).cloned().collect()
     }
 
@@ -127,7 +141,8 @@ impl Program for Plc {
 
     fn assertion(&mut self, _: &mut Sources, target: &str) -> Lowered<Assertion> {
         let module = self.lowered(self.entry.clone())?;
-        let Some(property) = module.properties.iter().find(|property| property.name.eq_ignore_ascii_case(target)) else {
+        let Some(property) = module.properties.iter().find(|property| property.name.eq_ignore_ascii_case(target))
+        else {
             let error = Diagnostic::usage(format!("`{}` runs no assertion `{target}`", module.system.name));
             return Err(vec![error.suggest(target, module.properties.iter().map(|property| &*property.name))]);
         };

@@ -45,7 +45,10 @@ impl Printer<'_> {
     }
 
     fn call(&self, function: &str, args: &[Term]) -> Text {
-        (format!("{function}({})", args.iter().map(|arg| self.text(*arg).0).collect::<Vec<_>>().join(", ")), Level::Atom)
+        (
+            format!("{function}({})", args.iter().map(|arg| self.text(*arg).0).collect::<Vec<_>>().join(", ")),
+            Level::Atom,
+        )
     }
 
     fn text(&self, term: Term) -> Text {
@@ -53,11 +56,18 @@ impl Printer<'_> {
         match term.op() {
             Op::Const(Value::Enum(sort, at)) => {
                 let element = &sort.elements()[*at];
-                let is_name = !sort.name().is_empty() && !element.starts_with(|first: char| first.is_ascii_digit() || first == '-');
-                (if is_name { format!("{}.{element}", quoted_if_needed(sort.name())) } else { element.clone() }, Level::Atom)
+                let is_name = !sort.name().is_empty()
+                    && !element.starts_with(|first: char| first.is_ascii_digit() || first == '-');
+                (
+                    if is_name { format!("{}.{element}", quoted_if_needed(sort.name())) } else { element.clone() },
+                    Level::Atom,
+                )
             }
             Op::Const(value @ Value::Bits(word)) => (format!("{}#{value}", word_type(word.width())), Level::Atom),
-            Op::Const(value) => (value.to_string(), if term.as_number().is_some_and(Number::is_negative) { Level::Unary } else { Level::Atom }),
+            Op::Const(value) => (
+                value.to_string(),
+                if term.as_number().is_some_and(Number::is_negative) { Level::Unary } else { Level::Atom },
+            ),
             Op::Var(var) => self.variable(*var),
             Op::Not => self.predicate(args[0], false),
             Op::And => self.joined(args, " AND ", Level::And),
@@ -74,7 +84,10 @@ impl Printer<'_> {
             }
             Op::Div => {
                 let multiple = args[0] - args[0].rem_euclid(args[1]);
-                (format!("{} / {}", self.above(multiple, Level::Sum), self.above(args[1], Level::Product)), Level::Product)
+                (
+                    format!("{} / {}", self.above(multiple, Level::Sum), self.above(args[1], Level::Product)),
+                    Level::Product,
+                )
             }
             Op::Bits(operator) => self.word(*operator, term),
             _ => phrase(term),
@@ -88,7 +101,9 @@ impl Printer<'_> {
             (None, _) if name.starts_with('"') && name.contains(' ') => name.into(),
             (None, _) => format!("\"{} as read\"", name.replace('"', "")),
             (Some(Scalar::Real(_)), Sort::Bits(_)) => format!("\"bits of {}\"", name.replace('"', "")),
-            (Some(Scalar::Integer(ty)), Sort::Bits(width)) if ty.is_signed() => format!("TO_{}({name})", word_type(width)),
+            (Some(Scalar::Integer(ty)), Sort::Bits(width)) if ty.is_signed() => {
+                format!("TO_{}({name})", word_type(width))
+            }
             _ => name.into(),
         };
         (text, Level::Atom)
@@ -97,11 +112,16 @@ impl Printer<'_> {
     fn predicate(&self, atom: Term, holds: bool) -> Text {
         let pick = |positive, negative| if holds { positive } else { negative };
         let compared = |left: Text, operator: &str, right: Text| {
-            (format!("{} {operator} {}", enclosed(left, Level::Comparison), enclosed(right, Level::Comparison)), Level::Comparison)
+            (
+                format!("{} {operator} {}", enclosed(left, Level::Comparison), enclosed(right, Level::Comparison)),
+                Level::Comparison,
+            )
         };
         match (atom.op(), atom.args()) {
             (Op::Eq, &[left, right]) => compared(self.text(left), pick("=", "<>"), self.text(right)),
-            (Op::Bits(BitsOp::Less(sign)), &[left, right]) => compared(self.read_as(left, *sign), pick("<", ">="), self.read_as(right, *sign)),
+            (Op::Bits(BitsOp::Less(sign)), &[left, right]) => {
+                compared(self.read_as(left, *sign), pick("<", ">="), self.read_as(right, *sign))
+            }
             (Op::Compare(relation, bound), &[argument]) => {
                 let (operator, bound) = match (relation, holds) {
                     (Relation::Equal, _) => (pick("=", "<>"), bound.clone()),
@@ -109,15 +129,22 @@ impl Printer<'_> {
                     (_, false) => (">=", bound + &Number::ONE),
                 };
                 let linear = Linear::from(argument);
-                let (left, right): (Vec<_>, Vec<_>) = linear.monomials().iter().cloned().partition(|(_, factor)| factor.is_positive());
+                let (left, right): (Vec<_>, Vec<_>) =
+                    linear.monomials().iter().cloned().partition(|(_, factor)| factor.is_positive());
                 let right: Vec<_> = right.into_iter().map(|(term, factor)| (term, -factor)).collect();
                 let ty = argument.as_var().and_then(|var| self.0.types.get(&var));
                 let other = match (ty, operator) {
-                    (Some(ty @ Scalar::Integer(integer)), _) if integer.family != Family::Number && integer.range().contains(&bound) => {
+                    (Some(ty @ Scalar::Integer(integer)), _)
+                        if integer.family != Family::Number && integer.range().contains(&bound) =>
+                    {
                         (constant_text(Term::number(bound), *ty), Level::Atom)
                     }
                     (_, "<=" | ">=") if !right.is_empty() && bound == Number::from(if holds { -1 } else { 1 }) => {
-                        return compared(self.sum(&left, &Number::ZERO), pick("<", ">"), self.sum(&right, &Number::ZERO));
+                        return compared(
+                            self.sum(&left, &Number::ZERO),
+                            pick("<", ">"),
+                            self.sum(&right, &Number::ZERO),
+                        );
                     }
                     _ => self.sum(&right, &bound),
                 };
@@ -140,7 +167,11 @@ impl Printer<'_> {
         };
         for (position, (term, factor)) in monomials.iter().enumerate() {
             let is_scaled = !factor.abs().is_one();
-            let operand = if position == 0 || is_scaled { self.call("TO_LINT", &[*term]).0 } else { self.above(*term, Level::Sum) };
+            let operand = if position == 0 || is_scaled {
+                self.call("TO_LINT", &[*term]).0
+            } else {
+                self.above(*term, Level::Sum)
+            };
             append(factor, if is_scaled { format!("{} * {operand}", factor.abs()) } else { operand });
         }
         if !constant.is_zero() {
@@ -156,7 +187,9 @@ impl Printer<'_> {
             (Some(constant), _) => self.text(Term::number(constant.to_number(sign))),
             (_, Some((var, Scalar::Integer(ty)))) if ty.sign == sign => (var.name().into(), Level::Atom),
             _ if sign == Sign::Unsigned => self.text(word),
-            _ if is_whole(word.width()) => self.call(&format!("TO_{}", Scalar::Integer(Integer::signed(word.width())).name()), &[word]),
+            _ if is_whole(word.width()) => {
+                self.call(&format!("TO_{}", Scalar::Integer(Integer::signed(word.width())).name()), &[word])
+            }
             _ => phrase(word),
         }
     }
@@ -165,10 +198,12 @@ impl Printer<'_> {
         let args = term.args();
         let infix = |operator, level| self.joined(args, operator, level);
         match operator {
-            BitsOp::Bit(position) => match args[0].as_var().filter(|var| matches!(self.0.types.get(var), Some(Scalar::Integer(_)))) {
-                Some(var) => (format!("{}.{position}", var.name()), Level::Atom),
-                None => (format!("TO_BOOL(SHR({}, {position}) AND 1)", self.text(args[0]).0), Level::Atom),
-            },
+            BitsOp::Bit(position) => {
+                match args[0].as_var().filter(|var| matches!(self.0.types.get(var), Some(Scalar::Integer(_)))) {
+                    Some(var) => (format!("{}.{position}", var.name()), Level::Atom),
+                    None => (format!("TO_BOOL(SHR({}, {position}) AND 1)", self.text(args[0]).0), Level::Atom),
+                }
+            }
             BitsOp::ToInteger(sign) => self.read_as(args[0], sign),
             _ if !is_whole(term.width()) => phrase(term),
             BitsOp::Not => (format!("NOT {}", self.above(args[0], Level::Unary)), Level::Unary),
@@ -195,7 +230,11 @@ fn is_whole(width: u32) -> bool {
 }
 
 fn word_type(width: u32) -> String {
-    if is_whole(width) { Scalar::Integer(Integer::bit_string(width)).name().into() } else { format!("\"{width} bits\"") }
+    if is_whole(width) {
+        Scalar::Integer(Integer::bit_string(width)).name().into()
+    } else {
+        format!("\"{width} bits\"")
+    }
 }
 
 /// Names the variables, since the term itself may be a whole circuit.

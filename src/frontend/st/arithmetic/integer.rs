@@ -7,7 +7,13 @@ use crate::frontend::st::types::{Family, Integer, Scalar};
 use crate::ir::{BitsOp, FaultKind, Interval, Number, Op, Relation, Sign, Sort, Term};
 
 impl Arithmetic {
-    pub(super) fn on_integers(&mut self, operation: &Operation, operands: &[Operand], ty: Integer, result: Scalar) -> Term {
+    pub(super) fn on_integers(
+        &mut self,
+        operation: &Operation,
+        operands: &[Operand],
+        ty: Integer,
+        result: Scalar,
+    ) -> Term {
         let value = operands[0].0;
         match operation {
             Operation::Binary(operator) if operator.is_logical() => {
@@ -49,7 +55,9 @@ impl Arithmetic {
         }
         let constant = |number: &Number| Term::number(number.clone()).wrapped(width);
         let word = match (value.op(), value.args()) {
-            (Op::Ite, &[condition, then, otherwise]) => condition.ite(self.word(then, width), self.word(otherwise, width)),
+            (Op::Ite, &[condition, then, otherwise]) => {
+                condition.ite(self.word(then, width), self.word(otherwise, width))
+            }
             (Op::Sum { coefficients, constant: start }, args) => {
                 args.iter().zip(coefficients).fold(constant(start), |sum, (arg, coefficient)| {
                     let part = self.word(*arg, width).with(BitsOp::Mul, constant(&coefficient.abs()));
@@ -81,7 +89,9 @@ impl Arithmetic {
         match left.sort() {
             Sort::Int => self.relate(left, Relation::Equal, right),
             // Bit by bit, so that flags stay Booleans.
-            _ if ty.family == Family::BitString => Term::all((0..ty.width).map(|at| left.bit(at).equals(right.bit(at)))),
+            _ if ty.family == Family::BitString => {
+                Term::all((0..ty.width).map(|at| left.bit(at).equals(right.bit(at))))
+            }
             _ => left.equals(right),
         }
     }
@@ -91,7 +101,11 @@ impl Arithmetic {
             return !self.equal(left, right, Integer::bit_string(ty.width));
         }
         let (left, right) = self.aligned(left, right, Scalar::Integer(ty));
-        if left.sort() == Sort::Int { self.relate(left, Relation::Less, right) } else { left.with(BitsOp::Less(ty.sign), right) }
+        if left.sort() == Sort::Int {
+            self.relate(left, Relation::Less, right)
+        } else {
+            left.with(BitsOp::Less(ty.sign), right)
+        }
     }
 
     /// `Equal` or `Less` on numbers, decided where the bounds decide it: that is what ends most loops.
@@ -99,7 +113,9 @@ impl Arithmetic {
         let (left_is_table, right_is_table) = (self.tables.is_table(left), self.tables.is_table(right));
         match (left.as_number(), right.as_number()) {
             (_, Some(_)) if left_is_table => return self.tables.test(left, relation, right),
-            (Some(_), _) if right_is_table && relation == Relation::Equal => return self.tables.test(right, relation, left),
+            (Some(_), _) if right_is_table && relation == Relation::Equal => {
+                return self.tables.test(right, relation, left);
+            }
             (Some(_), _) if right_is_table => return !self.tables.test(right, Relation::AtMost, left),
             _ if right_is_table && left_is_table && (self.tables.is_small(left) || relation == Relation::Equal) => {
                 return Tables::map(left, |entry| self.relate(entry, relation, right));
@@ -136,7 +152,11 @@ impl Arithmetic {
             if checked && !ty.range().includes(exact.bounds()) {
                 self.fault(FaultKind::Overflow, !ty.range().holds_of(exact));
             }
-            return if self.tables.is_small(exact) { Tables::map(exact, |entry| wrap(entry, ty)) } else { wrap(exact, ty) };
+            return if self.tables.is_small(exact) {
+                Tables::map(exact, |entry| wrap(entry, ty))
+            } else {
+                wrap(exact, ty)
+            };
         }
         let operator = match operator {
             Binary::Add => BitsOp::Add,
@@ -148,7 +168,8 @@ impl Arithmetic {
         let (left, right) = (self.word(left, ty.width), self.word(right, ty.width));
         let result = left.with(operator, right);
         if checked {
-            let wide = |word: Term| word.resize(if operator == BitsOp::Mul { 2 * ty.width } else { ty.width + 1 }, ty.sign);
+            let wide =
+                |word: Term| word.resize(if operator == BitsOp::Mul { 2 * ty.width } else { ty.width + 1 }, ty.sign);
             self.fault(FaultKind::Overflow, !by_zero & !wide(left).with(operator, wide(right)).equals(wide(result)));
         }
         normal(self.choose(by_zero, zero, result), Scalar::Integer(ty))

@@ -79,7 +79,9 @@ impl Arithmetic {
         match low.cmp(&high) {
             std::cmp::Ordering::Greater => Term::bool(false),
             std::cmp::Ordering::Equal => self.equal(value, Term::number(low), ty),
-            std::cmp::Ordering::Less => !self.less(value, Term::number(low), ty) & !self.less(Term::number(high), value, ty),
+            std::cmp::Ordering::Less => {
+                !self.less(value, Term::number(low), ty) & !self.less(Term::number(high), value, ty)
+            }
         }
     }
 

@@ -39,6 +39,9 @@ impl Arithmetic {
         if fits.is_true() {
             return rounded;
         }
-        fits.ite(rounded, self.guess(to.width, !fits, "the conversion of a real that the integer type cannot hold".into()))
+        fits.ite(
+            rounded,
+            self.guess(to.width, !fits, "the conversion of a real that the integer type cannot hold".into()),
+        )
     }
 }

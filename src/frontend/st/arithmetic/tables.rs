@@ -24,7 +24,8 @@ impl Tables {
         if let Some(known) = self.sizes.get(&term) {
             return *known;
         }
-        let size = term.args()[1..].iter().try_fold(1usize, |size, branch| Some(size.saturating_add(self.size(*branch)?)));
+        let size =
+            term.args()[1..].iter().try_fold(1usize, |size, branch| Some(size.saturating_add(self.size(*branch)?)));
         self.sizes.insert(term, size);
         size
     }

@@ -11,7 +11,13 @@ use crate::frontend::st::types::{Field, Record, Type};
 use crate::ir::Set;
 
 impl Checker<'_> {
-    pub(super) fn call(&mut self, callee: &ast::Expr, arguments: &[Argument], expected: Option<&Type>, span: Span) -> Expr {
+    pub(super) fn call(
+        &mut self,
+        callee: &ast::Expr,
+        arguments: &[Argument],
+        expected: Option<&Type>,
+        span: Span,
+    ) -> Expr {
         if let ExprKind::Name(name) = &callee.kind
             && !self.is_instance(name)
         {
@@ -57,12 +63,13 @@ impl Checker<'_> {
     fn call_function(&mut self, name: &Name, arguments: &[Argument], expected: Option<&Type>, span: Span) -> Expr {
         match self.type_item(&name.key()) {
             Some(TypeItem::Unit(_)) if self.scope.wants_constant => self.error(span, "expected a constant"),
-            Some(TypeItem::Unit(unit)) if self.units[unit].0.kind == UnitKind::Function => {
-                self.variables_of(unit, name.span).map_or(Expr::invalid(span), |record| self.bind(&record, None, arguments, span))
-            }
-            Some(TypeItem::Unit(_)) => {
-                self.error(name.span, format!("`{}` is a function block: declare an instance of it, and call that", name.text))
-            }
+            Some(TypeItem::Unit(unit)) if self.units[unit].0.kind == UnitKind::Function => self
+                .variables_of(unit, name.span)
+                .map_or(Expr::invalid(span), |record| self.bind(&record, None, arguments, span)),
+            Some(TypeItem::Unit(_)) => self.error(
+                name.span,
+                format!("`{}` is a function block: declare an instance of it, and call that", name.text),
+            ),
             _ => self.call_standard(name, arguments, expected, span).unwrap_or(Expr::invalid(span)),
         }
     }
@@ -73,8 +80,18 @@ impl Checker<'_> {
         let syntax = self.units[unit].0;
         let result = callee.fields.get(&syntax.name.key()).filter(|_| syntax.result.is_some());
         let (enable, inputs, references, outputs, enabled) = Default::default();
-        let mut call = Call { unit, instance, enable, inputs, references, outputs, enabled, result: result.map(|field| field.offset) };
-        let mut in_order = callee.fields.values().filter(|field| matches!(field.storage, Storage::Input | Storage::InOut));
+        let mut call = Call {
+            unit,
+            instance,
+            enable,
+            inputs,
+            references,
+            outputs,
+            enabled,
+            result: result.map(|field| field.offset),
+        };
+        let mut in_order =
+            callee.fields.values().filter(|field| matches!(field.storage, Storage::Input | Storage::InOut));
         let mut references = vec![None; callee.stored(Storage::InOut).count()];
         let (mut given, errors) = (Set::default(), self.diagnostics.len());
         for argument in arguments {
@@ -87,19 +104,24 @@ impl Checker<'_> {
                     self.unknown("parameter", name, callee.fields.values().map(|field| &*field.name.text));
                     None
                 }),
-                None => in_order.next().or_else(|| self.fail(argument.value.span, format!("`{}` takes no more arguments", syntax.name.text))),
+                None => in_order.next().or_else(|| {
+                    self.fail(argument.value.span, format!("`{}` takes no more arguments", syntax.name.text))
+                }),
             };
             match field {
                 Some(field) if !given.insert(field.name.key()) => {
                     self.error(argument.value.span, format!("`{}` is given twice", field.name.text));
                 }
-                Some(field) if field.storage == Storage::InOut => references[field.offset] = self.reference(field, &argument.value),
+                Some(field) if field.storage == Storage::InOut => {
+                    references[field.offset] = self.reference(field, &argument.value)
+                }
                 Some(field) => self.pass(&mut call, field, argument),
                 None => {}
             }
         }
         let is_positional = call.instance.is_none() && arguments.iter().any(|argument| argument.name.is_none());
-        let is_needed = |field: &&Field| field.storage == Storage::InOut || (is_positional && field.storage == Storage::Input);
+        let is_needed =
+            |field: &&Field| field.storage == Storage::InOut || (is_positional && field.storage == Storage::Input);
         if let Some(missing) = callee.fields.values().filter(is_needed).find(|field| !given.contains(&field.name.key()))
             && self.diagnostics.len() == errors
         {
@@ -119,7 +141,10 @@ impl Checker<'_> {
         if place.ty.same(&field.ty) {
             return Some(place);
         }
-        self.fail(value.span, format!("the in-out `{}` needs a variable of type `{}`, not `{}`", field.name.text, field.ty, place.ty))
+        self.fail(
+            value.span,
+            format!("the in-out `{}` needs a variable of type `{}`, not `{}`", field.name.text, field.ty, place.ty),
+        )
     }
 
     fn pass(&mut self, call: &mut Call, field: &Field, argument: &Argument) {

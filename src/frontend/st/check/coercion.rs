@@ -15,7 +15,8 @@ impl Checker<'_> {
         if operands.iter().any(|operand| operand.ty.is_invalid()) {
             return Expr::invalid(span);
         }
-        let constants: Option<Vec<_>> = operands.iter().map(|operand| operand.as_constant().zip(operand.ty.scalar())).collect();
+        let constants: Option<Vec<_>> =
+            operands.iter().map(|operand| operand.as_constant().zip(operand.ty.scalar())).collect();
         if let Some((constants, result)) = constants.zip(ty.scalar()) {
             let value = self.arithmetic.apply(&operation, &constants, result);
             if self.arithmetic.faults.drain(..).count() + self.arithmetic.guesses.drain(..).count() == 0 {
@@ -28,7 +29,11 @@ impl Checker<'_> {
     /// An explicit conversion between any two scalars.
     pub(super) fn convert(&mut self, value: Expr, to: Type) -> Expr {
         let span = value.span;
-        if value.ty.scalar() == to.scalar() { Expr { ty: to, ..value } } else { self.apply(Operation::Convert, vec![value], to, span) }
+        if value.ty.scalar() == to.scalar() {
+            Expr { ty: to, ..value }
+        } else {
+            self.apply(Operation::Convert, vec![value], to, span)
+        }
     }
 
     /// Gives a bare number the type that it has when nothing asks for another.
@@ -56,13 +61,17 @@ impl Checker<'_> {
         let two_enumerations = matches!((&value.ty, to), (Type::Enumeration(_), Type::Enumeration(_)));
         match (value.ty.scalar(), to.scalar()) {
             _ if value.ty.same(to) => value,
-            (Some(Scalar::Integer(_)), Some(Scalar::Integer(_))) if !two_enumerations => self.convert(value, to.clone()),
+            (Some(Scalar::Integer(_)), Some(Scalar::Integer(_))) if !two_enumerations => {
+                self.convert(value, to.clone())
+            }
             (Some(Scalar::Integer(_) | Scalar::Real(_)), Some(Scalar::Real(_))) => self.convert(value, to.clone()),
             (from, into) => {
-                let found = if matches!(value.ty, Type::Literal) { "a number".into() } else { format!("`{}`", value.ty) };
+                let found =
+                    if matches!(value.ty, Type::Literal) { "a number".into() } else { format!("`{}`", value.ty) };
                 let error = Diagnostic::error(span, format!("expected `{to}`, found {found}"));
                 let conversion = from.zip(into).filter(|_| !two_enumerations);
-                let advice = conversion.map(|(from, into)| format!("convert it with `{}_TO_{}`", from.name(), into.name()));
+                let advice =
+                    conversion.map(|(from, into)| format!("convert it with `{}_TO_{}`", from.name(), into.name()));
                 self.report(Diagnostic { help: advice, ..error }, span)
             }
         }
@@ -78,13 +87,16 @@ impl Checker<'_> {
             let so_far = common.as_ref().unwrap_or(&operand.ty);
             let Some(joined) = join(so_far, &operand.ty) else {
                 return match (common, operand.ty.scalar()) {
-                    (Some(common), Some(_)) => self.fail(operand.span, format!("`{}` cannot be combined with `{common}`", operand.ty)),
+                    (Some(common), Some(_)) => {
+                        self.fail(operand.span, format!("`{}` cannot be combined with `{common}`", operand.ty))
+                    }
                     _ => self.fail(operand.span, format!("expected a single value, found `{}`", operand.ty)),
                 };
             };
             common = Some(joined);
         }
-        let mut common = common.or_else(|| expected.and_then(Type::scalar).map(Type::Scalar)).unwrap_or(Integer::DINT.into());
+        let mut common =
+            common.or_else(|| expected.and_then(Type::scalar).map(Type::Scalar)).unwrap_or(Integer::DINT.into());
         for operand in &operands {
             if let (ExprKind::Literal(literal), Some(Scalar::Integer(integer))) = (&operand.kind, common.scalar())
                 && value_in(*literal, Scalar::Integer(integer)).is_none()
@@ -128,7 +140,9 @@ fn widened(ty: Integer, literal: Literal) -> Scalar {
 /// The number as a constant of the type, if it can be one.
 pub(super) fn value_in(literal: Literal, ty: Scalar) -> Option<Term> {
     match (literal, ty) {
-        (Literal::Decimal(number @ (0 | 1)) | Literal::Pattern(number @ -2..=1), Scalar::Bool) => Some(Term::bool(number & 1 == 1)),
+        (Literal::Decimal(number @ (0 | 1)) | Literal::Pattern(number @ -2..=1), Scalar::Bool) => {
+            Some(Term::bool(number & 1 == 1))
+        }
         (Literal::Decimal(number), Scalar::Integer(integer)) => integer.holds(number).then(|| Term::number(number)),
         (Literal::Pattern(bits), Scalar::Integer(integer)) => {
             matches!(bits >> integer.width, 0 | -1).then(|| Term::number(integer.wrap(bits)))

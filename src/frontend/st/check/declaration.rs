@@ -20,25 +20,30 @@ const UNSUPPORTED_TYPES: [(&str, &str); 5] = [
 
 impl<'a> Checker<'a> {
     pub(super) fn declaration(&mut self, declaration: &Declaration, scope: Scope, is_constant: bool) -> Declared {
-        self.once(|checker| &mut checker.declarations, declaration, (scope, declaration.name.span), |checker| {
-            let setting = checker.settings.get_mut(&declaration.name.key()).filter(|_| is_constant);
-            let initial = match setting {
-                Some((value, is_used)) => {
-                    *is_used = true;
-                    Some(*value)
+        self.once(
+            |checker| &mut checker.declarations,
+            declaration,
+            (scope, declaration.name.span),
+            |checker| {
+                let setting = checker.settings.get_mut(&declaration.name.key()).filter(|_| is_constant);
+                let initial = match setting {
+                    Some((value, is_used)) => {
+                        *is_used = true;
+                        Some(*value)
+                    }
+                    None => declaration.initial.as_deref(),
+                };
+                if let (TypeKind::OfValue, Some(value)) = (&declaration.ty.kind, initial) {
+                    let value = checker.settled(value);
+                    return Some(Declared { initial: Rc::new([checker.constant(&value)?]), ty: value.ty });
                 }
-                None => declaration.initial.as_deref(),
-            };
-            if let (TypeKind::OfValue, Some(value)) = (&declaration.ty.kind, initial) {
-                let value = checker.settled(value);
-                return Some(Declared { initial: Rc::new([checker.constant(&value)?]), ty: value.ty });
-            }
-            let declared = checker.type_of(&declaration.ty, &declaration.name, scope);
-            let Some(value) = initial else { return Some(declared) };
-            let mut cells = declared.initial.to_vec();
-            checker.initialise(&mut cells, &declared.ty, value);
-            Some(Declared { initial: cells.into(), ..declared })
-        })
+                let declared = checker.type_of(&declaration.ty, &declaration.name, scope);
+                let Some(value) = initial else { return Some(declared) };
+                let mut cells = declared.initial.to_vec();
+                checker.initialise(&mut cells, &declared.ty, value);
+                Some(Declared { initial: cells.into(), ..declared })
+            },
+        )
     }
 
     /// `owner` is the declaration that the type stands in, which names it if it declares a type.
@@ -78,16 +83,26 @@ impl<'a> Checker<'a> {
                 let is_standard = !self.types[0].contains_key(&key) || self.scope.is_standard;
                 Some(self.declaration(declaration, Scope { is_standard, ..Scope::default() }, false))
             }
-            (Some(TypeItem::Unit(unit)), _) if self.units[unit].0.kind == UnitKind::Block => Some(self.record(unit, name.span)),
+            (Some(TypeItem::Unit(unit)), _) if self.units[unit].0.kind == UnitKind::Block => {
+                Some(self.record(unit, name.span))
+            }
             (_, Some(elementary)) => scalar(Type::Scalar(elementary), elementary.zero()),
-            (Some(TypeItem::Unit(_)), _) => self.fail(name.span, format!("`{}` is not a function block, so it has no instances", name.text)),
+            (Some(TypeItem::Unit(_)), _) => {
+                self.fail(name.span, format!("`{}` is not a function block, so it has no instances", name.text))
+            }
             _ if key == "STOPWATCH" && self.scope.is_standard => scalar(Type::Stopwatch, Term::number(0)),
             _ => {
-                if let Some((features, _)) = UNSUPPORTED_TYPES.iter().find(|(_, names)| names.split(' ').any(|known| known == key)) {
+                if let Some((features, _)) =
+                    UNSUPPORTED_TYPES.iter().find(|(_, names)| names.split(' ').any(|known| known == key))
+                {
                     self.diagnostics.push(unsupported(name.span, features));
                 } else {
                     let known: Vec<String> = self.types.iter().flat_map(|types| types.keys().cloned()).collect();
-                    self.unknown("type", name, known.iter().map(String::as_str).chain(Scalar::names().map(|name| name as &str)));
+                    self.unknown(
+                        "type",
+                        name,
+                        known.iter().map(String::as_str).chain(Scalar::names().map(|name| name as &str)),
+                    );
                 }
                 None
             }
@@ -127,7 +142,12 @@ impl<'a> Checker<'a> {
         if cells > MAX_CELLS { self.fail(span, format!("this holds more than {MAX_CELLS} values")) } else { Some(()) }
     }
 
-    fn enumeration(&mut self, name: Option<Rc<str>>, values: &[(Name, Option<ast::Expr>)], base: Option<&Name>) -> Option<Declared> {
+    fn enumeration(
+        &mut self,
+        name: Option<Rc<str>>,
+        values: &[(Name, Option<ast::Expr>)],
+        base: Option<&Name>,
+    ) -> Option<Declared> {
         let base = base.map_or(Some(Integer::INT), |base| self.integer_type(base))?;
         let mut enumerated = Enumerated { name, base, values: OrderedMap::default() };
         let mut number = -1;
@@ -135,7 +155,9 @@ impl<'a> Checker<'a> {
             number = match value {
                 Some(value) => self.integer_of_type(value, &base.into())?,
                 None if base.holds(number + 1) => number + 1,
-                None => return self.fail(name.span, format!("`{}` has no number left for this value", Type::from(base))),
+                None => {
+                    return self.fail(name.span, format!("`{}` has no number left for this value", Type::from(base)));
+                }
             };
             if enumerated.values.insert(name.key(), (name.text.clone(), number)).is_some() {
                 self.error(name.span, format!("`{}` is declared twice", name.text));
@@ -145,7 +167,13 @@ impl<'a> Checker<'a> {
         Some(Declared { ty: Type::Enumeration(Rc::new(enumerated)), initial })
     }
 
-    fn add_field<'r>(&mut self, record: &'r mut Record, name: &Name, storage: Storage, declared: Declared) -> Option<&'r mut Field> {
+    fn add_field<'r>(
+        &mut self,
+        record: &'r mut Record,
+        name: &Name,
+        storage: Storage,
+        declared: Declared,
+    ) -> Option<&'r mut Field> {
         let mut offset = record.initial.len();
         if storage == Storage::InOut {
             offset = record.stored(storage).count();
@@ -156,7 +184,15 @@ impl<'a> Checker<'a> {
         if let Some(first) = record.fields.get(&name.key()) {
             self.declared_twice(name, &first.name);
         }
-        let field = Field { name: name.clone(), ty: declared.ty, storage, offset, edge: None, is_implicit: false, is_process_input: false };
+        let field = Field {
+            name: name.clone(),
+            ty: declared.ty,
+            storage,
+            offset,
+            edge: None,
+            is_implicit: false,
+            is_process_input: false,
+        };
         Some(record.fields.entry(name.key()).or_insert(field))
     }
 
@@ -174,28 +210,35 @@ impl<'a> Checker<'a> {
 
     fn record(&mut self, index: usize, span: Span) -> Declared {
         let (unit, scope) = (self.units[index].0, self.scope_of(index));
-        self.once(|checker| &mut checker.records, unit, (scope, span), |checker| {
-            let mut record = Record { name: Some(unit.name.text.clone()), unit: Some(index), ..Record::default() };
-            let is_void = |ty: &ast::Type| matches!(&ty.kind, TypeKind::Named(name) if name.key() == "VOID");
-            match unit.result.as_ref().filter(|ty| !is_void(ty)) {
-                Some(ty) if unit.kind != UnitKind::Function => _ = checker.error(ty.span, "only a function has a result"),
-                Some(ty) => {
-                    let declared = checker.type_of(ty, &unit.name, scope);
-                    checker.add_field(&mut record, &unit.name, Storage::Output, declared)?;
+        self.once(
+            |checker| &mut checker.records,
+            unit,
+            (scope, span),
+            |checker| {
+                let mut record = Record { name: Some(unit.name.text.clone()), unit: Some(index), ..Record::default() };
+                let is_void = |ty: &ast::Type| matches!(&ty.kind, TypeKind::Named(name) if name.key() == "VOID");
+                match unit.result.as_ref().filter(|ty| !is_void(ty)) {
+                    Some(ty) if unit.kind != UnitKind::Function => {
+                        _ = checker.error(ty.span, "only a function has a result")
+                    }
+                    Some(ty) => {
+                        let declared = checker.type_of(ty, &unit.name, scope);
+                        checker.add_field(&mut record, &unit.name, Storage::Output, declared)?;
+                    }
+                    None => {}
                 }
-                None => {}
-            }
-            for position in 0..checker.locals[index].len() {
-                let variable = checker.locals[index][position];
-                if is_in_record(variable) {
-                    checker.add_variable(&mut record, variable)?;
+                for position in 0..checker.locals[index].len() {
+                    let variable = checker.locals[index][position];
+                    if is_in_record(variable) {
+                        checker.add_variable(&mut record, variable)?;
+                    }
                 }
-            }
-            if !checker.locals[index].contains_key("ENO") {
-                checker.add_implicit(&mut record, "ENO", unit.name.span, Storage::Temporary, true)?;
-            }
-            Some(Declared::of_record(record))
-        })
+                if !checker.locals[index].contains_key("ENO") {
+                    checker.add_implicit(&mut record, "ENO", unit.name.span, Storage::Temporary, true)?;
+                }
+                Some(Declared::of_record(record))
+            },
+        )
     }
 
     fn add_variable(&mut self, record: &mut Record, Variable { declaration, storage, .. }: Variable) -> Option<()> {
@@ -212,7 +255,14 @@ impl<'a> Checker<'a> {
         Some(())
     }
 
-    fn add_implicit(&mut self, record: &mut Record, name: &str, span: Span, storage: Storage, initial: bool) -> Option<()> {
+    fn add_implicit(
+        &mut self,
+        record: &mut Record,
+        name: &str,
+        span: Span,
+        storage: Storage,
+        initial: bool,
+    ) -> Option<()> {
         let name = Name { text: name.into(), marking: Marking::Plain, span };
         let declared = Declared { ty: Type::BOOL, initial: Rc::new([Term::bool(initial)]) };
         self.add_field(record, &name, storage, declared).map(|field| field.is_implicit = true)

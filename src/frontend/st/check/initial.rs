@@ -34,7 +34,10 @@ impl Checker<'_> {
             (ExprKind::Elements(values), Type::Array(array)) => _ = self.fill(cells, array, values, 0),
             (ExprKind::Fields(values), Type::Record(record)) => {
                 for ast::Argument { name, value, .. } in values {
-                    let Some(name) = name else { self.error(value.span, "expected `field := value`"); continue };
+                    let Some(name) = name else {
+                        self.error(value.span, "expected `field := value`");
+                        continue;
+                    };
                     if let Some(field) = self.field(record, name) {
                         self.initialise(&mut cells[field.cells()], &field.ty, value);
                     }
@@ -77,33 +80,44 @@ impl Checker<'_> {
     }
 
     pub(super) fn data_block(&mut self, block: &ast::DataBlock) -> Declared {
-        self.once(|checker| &mut checker.declarations, block, (Scope::default(), block.name.span), |checker| {
-            let declared = checker.type_of(&block.ty, &block.name, Scope::default());
-            let mut cells = declared.initial.to_vec();
-            for statement in &block.body {
-                let StatementKind::Assign(targets, value) = &statement.kind else {
-                    return checker.fail(statement.span, "a data block holds only assignments of initial values");
-                };
-                for target in targets {
-                    if let Some(place) = checker.in_data_block(&declared.ty, target) {
-                        checker.initialise(&mut cells[place.offset..][..place.ty.size()], &place.ty, value);
+        self.once(
+            |checker| &mut checker.declarations,
+            block,
+            (Scope::default(), block.name.span),
+            |checker| {
+                let declared = checker.type_of(&block.ty, &block.name, Scope::default());
+                let mut cells = declared.initial.to_vec();
+                for statement in &block.body {
+                    let StatementKind::Assign(targets, value) = &statement.kind else {
+                        return checker.fail(statement.span, "a data block holds only assignments of initial values");
+                    };
+                    for target in targets {
+                        if let Some(place) = checker.in_data_block(&declared.ty, target) {
+                            checker.initialise(&mut cells[place.offset..][..place.ty.size()], &place.ty, value);
+                        }
                     }
                 }
-            }
-            Some(Declared { initial: cells.into(), ..declared })
-        })
+                Some(Declared { initial: cells.into(), ..declared })
+            },
+        )
     }
 
     fn in_data_block(&mut self, block: &Type, target: &ast::Expr) -> Option<Place> {
         let place = match &target.kind {
             ExprKind::Name(name) => self.select_field(Place::whole(Root::Own, block.clone()), name),
-            ExprKind::Field(whole, name) => self.in_data_block(block, whole).and_then(|whole| self.select_field(whole, name)),
+            ExprKind::Field(whole, name) => {
+                self.in_data_block(block, whole).and_then(|whole| self.select_field(whole, name))
+            }
             ExprKind::Index(whole, indices) => {
                 self.in_data_block(block, whole).and_then(|whole| self.select_element(whole, indices))
             }
             _ => self.fail(target.span, "expected a variable of the data block"),
         }?;
-        if place.indices.is_empty() { Some(place) } else { self.fail(target.span, "expected an index within the array") }
+        if place.indices.is_empty() {
+            Some(place)
+        } else {
+            self.fail(target.span, "expected an index within the array")
+        }
     }
 }
 

@@ -22,7 +22,8 @@ impl Checker<'_> {
     /// The variable at `address`. A declaration gives it a name, a key of its own and a type.
     pub(super) fn located(&mut self, address: &Name, declaration: Option<(&Name, String, Declared)>) -> Option<Place> {
         let key = address.key();
-        let Some((area, rest)) = key.strip_prefix('%').and_then(|rest| Some((rest.chars().next()?, rest.get(1..)?))) else {
+        let Some((area, rest)) = key.strip_prefix('%').and_then(|rest| Some((rest.chars().next()?, rest.get(1..)?)))
+        else {
             self.diagnostics.push(unsupported(address.span, "overlays of one variable `AT` another"));
             return None;
         };
@@ -34,7 +35,9 @@ impl Checker<'_> {
         let sized = [("B", 8), ("W", 16), ("D", 32), ("L", 64), ("X", 1), ("", 1)];
         let (width, rest) = sized.iter().find_map(|(mark, width)| Some((*width, rest.strip_prefix(mark)?)))?;
         let Ok(numbers) = rest.split('.').map(str::parse).collect::<Result<Vec<u32>, _>>() else {
-            let Some((name, key, declared)) = declaration else { return self.fail(address.span, "this address is incomplete") };
+            let Some((name, key, declared)) = declaration else {
+                return self.fail(address.span, "this address is incomplete");
+            };
             return Some(self.in_global(key, name, declared, kind));
         };
         let scalar = if width == 1 { Scalar::Bool } else { Scalar::Integer(Integer::bit_string(width)) };

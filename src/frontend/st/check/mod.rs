@@ -95,7 +95,12 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn run(files: &'a [ast::File], library: &'a [ast::File], settings: &'a [(String, ast::Expr)], scl_files: &'a [FileId]) -> Checker<'a> {
+    pub fn run(
+        files: &'a [ast::File],
+        library: &'a [ast::File],
+        settings: &'a [(String, ast::Expr)],
+        scl_files: &'a [FileId],
+    ) -> Checker<'a> {
         let mut checker = Checker {
             units: Vec::new(),
             locals: Vec::new(),
@@ -257,14 +262,19 @@ impl<'a> Checker<'a> {
 
     fn refuse_recursion(&mut self) {
         let units = &self.project.units;
-        let edges = units.iter().enumerate().flat_map(|(user, unit)| unit.uses.units.iter().map(move |used| (user, *used)));
+        let edges =
+            units.iter().enumerate().flat_map(|(user, unit)| unit.uses.units.iter().map(move |used| (user, *used)));
         let graph = DiGraphMap::<usize, (), rustc_hash::FxBuildHasher>::from_edges(edges);
         for mut cycle in petgraph::algo::kosaraju_scc(&graph) {
             cycle.sort_unstable();
             if cycle.len() > 1 || graph.contains_edge(cycle[0], cycle[0]) {
                 let first = &units[cycle[0]].name;
-                let error = Diagnostic::error(first.span, format!("`{}` calls itself, and recursion is not supported", first.text));
-                let through = |error: Diagnostic, other: &usize| error.label(units[*other].name.span, "through this unit");
+                let error = Diagnostic::error(
+                    first.span,
+                    format!("`{}` calls itself, and recursion is not supported", first.text),
+                );
+                let through =
+                    |error: Diagnostic, other: &usize| error.label(units[*other].name.span, "through this unit");
                 self.diagnostics.push(cycle[1..].iter().fold(error, through));
             }
         }
@@ -282,7 +292,9 @@ impl<'a> Checker<'a> {
         let complaint = match table(self).get(&key).cloned() {
             Some(Some(known)) => return known,
             Some(None) => Some("this is defined in terms of itself".to_owned()),
-            None => (self.pending >= MAX_PENDING).then(|| format!("declarations are nested more than {MAX_PENDING} deep")),
+            None => {
+                (self.pending >= MAX_PENDING).then(|| format!("declarations are nested more than {MAX_PENDING} deep"))
+            }
         };
         if let Some(complaint) = complaint {
             self.error(span, complaint);

@@ -11,11 +11,15 @@ use crate::ir::Float;
 impl Checker<'_> {
     pub(super) fn negation(&mut self, operand: Expr, span: Span) -> Expr {
         let ty = match (&operand.kind, operand.ty.scalar()) {
-            (ExprKind::Literal(Literal::Real(single, double)), _) => return bare(Literal::Real(-single, -double), span),
+            (ExprKind::Literal(Literal::Real(single, double)), _) => {
+                return bare(Literal::Real(-single, -double), span);
+            }
             (ExprKind::Literal(Literal::Decimal(number) | Literal::Pattern(number)), _) => {
                 return bare(Literal::Decimal(-number), span);
             }
-            (_, Some(Scalar::Integer(integer))) if !integer.is_signed() => Integer::signed((integer.width * 2).min(64)).into(),
+            (_, Some(Scalar::Integer(integer))) if !integer.is_signed() => {
+                Integer::signed((integer.width * 2).min(64)).into()
+            }
             (_, Some(scalar)) if scalar != Scalar::Bool => Type::Scalar(scalar),
             _ => return self.misapplied("a sign", &operand.ty, span),
         };
@@ -25,17 +29,32 @@ impl Checker<'_> {
 
     pub(super) fn complement(&mut self, operand: Expr, span: Span) -> Expr {
         match (&operand.kind, operand.ty.scalar()) {
-            (ExprKind::Literal(Literal::Decimal(bits) | Literal::Pattern(bits)), _) => bare(Literal::Pattern(!bits), span),
-            (_, Some(scalar @ (Scalar::Bool | Scalar::Integer(_)))) => self.apply(Operation::Not, vec![operand], Type::Scalar(scalar), span),
+            (ExprKind::Literal(Literal::Decimal(bits) | Literal::Pattern(bits)), _) => {
+                bare(Literal::Pattern(!bits), span)
+            }
+            (_, Some(scalar @ (Scalar::Bool | Scalar::Integer(_)))) => {
+                self.apply(Operation::Not, vec![operand], Type::Scalar(scalar), span)
+            }
             _ => self.misapplied("`NOT`", &operand.ty, span),
         }
     }
 
     pub(super) fn misapplied(&mut self, operator: &str, ty: &Type, span: Span) -> Expr {
-        if ty.is_invalid() { Expr::invalid(span) } else { self.error(span, format!("{operator} does not apply to `{ty}`")) }
+        if ty.is_invalid() {
+            Expr::invalid(span)
+        } else {
+            self.error(span, format!("{operator} does not apply to `{ty}`"))
+        }
     }
 
-    pub(super) fn binary(&mut self, operator: Binary, left: Expr, right: Expr, expected: Option<&Type>, span: Span) -> Expr {
+    pub(super) fn binary(
+        &mut self,
+        operator: Binary,
+        left: Expr,
+        right: Expr,
+        expected: Option<&Type>,
+        span: Span,
+    ) -> Expr {
         if let (ExprKind::Literal(left), ExprKind::Literal(right)) = (&left.kind, &right.kind)
             && let Some(folded) = fold(operator, *left, *right)
         {
@@ -65,7 +84,11 @@ impl Checker<'_> {
     /// The value as a real: of its own precision if it has one, else of the one expected.
     pub(super) fn real(&mut self, value: Expr, expected: Option<&Type>) -> Expr {
         let precisions = [value.ty.scalar(), expected.and_then(Type::scalar)];
-        let real = precisions.into_iter().flatten().find(|scalar| matches!(scalar, Scalar::Real(_))).unwrap_or(Scalar::Real(Float::SINGLE));
+        let real = precisions
+            .into_iter()
+            .flatten()
+            .find(|scalar| matches!(scalar, Scalar::Real(_)))
+            .unwrap_or(Scalar::Real(Float::SINGLE));
         self.coerce(value, &Type::Scalar(real))
     }
 
@@ -75,7 +98,11 @@ impl Checker<'_> {
         let ty = base.ty.clone();
         let exponent = self.coerce(exponent, &ty);
         let is = |power: f64| matches!(ty.scalar(), Some(Scalar::Real(float)) if exponent.as_constant() == Some(float.constant(power)));
-        if is(2.0) { self.apply(Operation::Square, vec![base], ty, span) } else { self.apply(Operation::Inexact("EXPT"), vec![base, exponent], ty, span) }
+        if is(2.0) {
+            self.apply(Operation::Square, vec![base], ty, span)
+        } else {
+            self.apply(Operation::Inexact("EXPT"), vec![base, exponent], ty, span)
+        }
     }
 }
 

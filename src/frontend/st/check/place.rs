@@ -19,7 +19,9 @@ impl Checker<'_> {
         let key = name.key();
         self.scope.unit.is_some_and(|unit| {
             let syntax = self.units[unit].0;
-            self.locals[unit].contains_key(&key) || key == "ENO" || (syntax.result.is_some() && key == syntax.name.key())
+            self.locals[unit].contains_key(&key)
+                || key == "ENO"
+                || (syntax.result.is_some() && key == syntax.name.key())
         })
     }
 
@@ -40,11 +42,14 @@ impl Checker<'_> {
             _ if !self.is_variable(name) => {
                 let locals = self.scope.unit.iter().flat_map(|unit| self.locals[*unit].values());
                 let globals = self.globals.values().map(|item| self.name_of(*item));
-                let known: Vec<&str> = locals.map(|local| &local.declaration.name).chain(globals).map(|name| &*name.text).collect();
+                let known: Vec<&str> =
+                    locals.map(|local| &local.declaration.name).chain(globals).map(|name| &*name.text).collect();
                 self.unknown("name", name, known);
                 None
             }
-            _ if self.scope.wants_constant && !is_constant => self.fail(name.span, format!("`{}` is not a constant", name.text)),
+            _ if self.scope.wants_constant && !is_constant => {
+                self.fail(name.span, format!("`{}` is not a constant", name.text))
+            }
             (Some(unit), Some(local)) => self.local(unit, local),
             _ if is_global => self.global(self.globals[&key]),
             (Some(unit), None) if self.is_local(name) => {
@@ -68,7 +73,11 @@ impl Checker<'_> {
 
     pub(super) fn writable(&mut self, syntax: &ast::Expr) -> Option<Place> {
         let place = self.place(syntax)?;
-        if matches!(place.root, Root::Constant(_)) { self.fail(syntax.span, "a constant cannot be changed") } else { Some(place) }
+        if matches!(place.root, Root::Constant(_)) {
+            self.fail(syntax.span, "a constant cannot be changed")
+        } else {
+            Some(place)
+        }
     }
 
     pub(super) fn target(&mut self, syntax: &ast::Expr) -> Option<Target> {
@@ -125,7 +134,11 @@ impl Checker<'_> {
                 other => return self.fail(index.span, format!("`{other}` takes no index")),
             };
             if value.ty.integer().is_none() {
-                return if value.ty.is_invalid() { None } else { self.fail(index.span, format!("an index is an integer, not `{}`", value.ty)) };
+                return if value.ty.is_invalid() {
+                    None
+                } else {
+                    self.fail(index.span, format!("an index is an integer, not `{}`", value.ty))
+                };
             }
             let (low, length, stride) = (array.low, array.length, array.element.size());
             let position = value.as_constant().and_then(|index| (index - Term::number(low)).as_number()?.to_usize());
@@ -161,7 +174,9 @@ impl Checker<'_> {
         let (ty, owner, scope) = *owners.first()?;
         if owners.len() > 1 {
             let error = Diagnostic::error(name.span, format!("several enumerations have a value `{}`", name.text));
-            return Some(self.report(error.help(format!("name the type, as in `{}#{}`", owner.name.text, name.text)), name.span));
+            return Some(
+                self.report(error.help(format!("name the type, as in `{}#{}`", owner.name.text, name.text)), name.span),
+            );
         }
         Some(match self.type_of(ty, &owner.name, scope).ty {
             Type::Enumeration(enumerated) => self.value_of(&enumerated, name, name.span),

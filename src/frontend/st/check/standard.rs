@@ -90,7 +90,13 @@ impl Function {
 }
 
 impl Checker<'_> {
-    pub(super) fn call_standard(&mut self, name: &Name, arguments: &[Argument], expected: Option<&Type>, span: Span) -> Option<Expr> {
+    pub(super) fn call_standard(
+        &mut self,
+        name: &Name,
+        arguments: &[Argument],
+        expected: Option<&Type>,
+        span: Span,
+    ) -> Option<Expr> {
         let Some(function) = function(&name.key()) else { return Some(self.unknown_function(name)) };
         let arguments = self.in_order(name, &function.parameters(arguments.len()), arguments, span)?;
         Some(match function {
@@ -101,7 +107,9 @@ impl Checker<'_> {
             }
             Function::Extreme(operation) => {
                 let (operands, ty) = self.alike(&arguments, expected)?;
-                operands.into_iter().reduce(|left, right| self.apply(operation.clone(), vec![left, right], ty.clone(), span))?
+                operands
+                    .into_iter()
+                    .reduce(|left, right| self.apply(operation.clone(), vec![left, right], ty.clone(), span))?
             }
             Function::Limit => {
                 let (mut operands, ty) = self.alike(&arguments, expected)?;
@@ -111,7 +119,11 @@ impl Checker<'_> {
                 self.apply(Operation::Min, vec![raised, high], ty, span)
             }
             Function::Sel | Function::Mux => {
-                let selector = if matches!(function, Function::Sel) { self.condition(arguments[0]) } else { self.integer(arguments[0], None)? };
+                let selector = if matches!(function, Function::Sel) {
+                    self.condition(arguments[0])
+                } else {
+                    self.integer(arguments[0], None)?
+                };
                 let (options, ty) = self.alike(&arguments[1..], expected)?;
                 self.apply(Operation::Select, [vec![selector], options].concat(), ty, span)
             }
@@ -129,7 +141,13 @@ impl Checker<'_> {
         })
     }
 
-    fn call_unary(&mut self, function: Function, argument: &ast::Expr, expected: Option<&Type>, span: Span) -> Option<Expr> {
+    fn call_unary(
+        &mut self,
+        function: Function,
+        argument: &ast::Expr,
+        expected: Option<&Type>,
+        span: Span,
+    ) -> Option<Expr> {
         Some(match function {
             Function::Convert(Some(from), to) => {
                 let value = self.typed(argument, &Type::Scalar(from));
@@ -175,7 +193,13 @@ impl Checker<'_> {
         self.unknown("function", name, units.into_iter().chain(locals).chain(FUNCTIONS.map(|(name, _)| name)))
     }
 
-    fn in_order<'e>(&mut self, name: &Name, parameters: &[String], arguments: &'e [Argument], span: Span) -> Option<Vec<&'e ast::Expr>> {
+    fn in_order<'e>(
+        &mut self,
+        name: &Name,
+        parameters: &[String],
+        arguments: &'e [Argument],
+        span: Span,
+    ) -> Option<Vec<&'e ast::Expr>> {
         let mut ordered = vec![None; parameters.len()];
         for (position, argument) in arguments.iter().enumerate() {
             let named = |name: &Name| parameters.iter().position(|parameter| *parameter == name.key());
@@ -185,7 +209,8 @@ impl Checker<'_> {
             }
         }
         let complete = ordered.into_iter().collect::<Option<Vec<_>>>().filter(|_| arguments.len() == parameters.len());
-        complete.or_else(|| self.fail(span, format!("`{0}` is called as `{0}({1})`", name.key(), parameters.join(", "))))
+        complete
+            .or_else(|| self.fail(span, format!("`{0}` is called as `{0}({1})`", name.key(), parameters.join(", "))))
     }
 
     fn each(&mut self, arguments: &[&ast::Expr], expected: Option<&Type>) -> Vec<Expr> {

@@ -39,7 +39,8 @@ impl Checker<'_> {
                 StatementKind::Evaluate(self.settle(value, None))
             }
             ast::StatementKind::If(arms, otherwise) => {
-                let arms = arms.iter().map(|(condition, body)| (self.condition(condition), self.statements(body))).collect();
+                let arms =
+                    arms.iter().map(|(condition, body)| (self.condition(condition), self.statements(body))).collect();
                 StatementKind::If(arms, self.statements(otherwise))
             }
             ast::StatementKind::Case(selector, arms, otherwise) => {
@@ -51,8 +52,12 @@ impl Checker<'_> {
                 let (count, body) = (self.count(count), self.loop_body(body));
                 StatementKind::For(Box::new(count?), body)
             }
-            ast::StatementKind::While(condition, body) => StatementKind::While(self.condition(condition), self.loop_body(body)),
-            ast::StatementKind::Repeat(body, condition) => StatementKind::Repeat(self.loop_body(body), self.condition(condition)),
+            ast::StatementKind::While(condition, body) => {
+                StatementKind::While(self.condition(condition), self.loop_body(body))
+            }
+            ast::StatementKind::Repeat(body, condition) => {
+                StatementKind::Repeat(self.loop_body(body), self.condition(condition))
+            }
             ast::StatementKind::Jump(jump) if *jump != Jump::Return && self.loop_depth == 0 => {
                 return self.fail(span, "this is not inside a loop");
             }
@@ -71,8 +76,10 @@ impl Checker<'_> {
 
     fn store(&mut self, target: Target, syntax: &ast::Expr, value: Expr) -> StatementKind {
         let mut value = self.coerce(value, &target.ty);
-        if let (ExprKind::Apply(Operation::Confine(.., variable), _), ast::ExprKind::Name(name) | ast::ExprKind::Field(_, name)) =
-            (&mut value.kind, &syntax.kind)
+        if let (
+            ExprKind::Apply(Operation::Confine(.., variable), _),
+            ast::ExprKind::Name(name) | ast::ExprKind::Field(_, name),
+        ) = (&mut value.kind, &syntax.kind)
         {
             *variable = name.text.clone();
         }
@@ -114,7 +121,8 @@ impl Checker<'_> {
         let unit = self.scope.unit?;
         let assertions = &self.project.assertions;
         let number = assertions.iter().rev().take_while(|other| other.unit == unit).count() + 1;
-        let name = name.map_or_else(|| format!("{}_{number}", self.units[unit].0.name.text), |name| name.text.to_string());
+        let name =
+            name.map_or_else(|| format!("{}_{number}", self.units[unit].0.name.text), |name| name.text.to_string());
         if let Some(first) = assertions.iter().find(|other| other.name.eq_ignore_ascii_case(&name)) {
             let error = Diagnostic::error(span, format!("two assertions are named `{name}`"));
             self.diagnostics.push(error.label(first.span, "the first one"));

@@ -14,8 +14,8 @@ use crate::diagnostic::Span;
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::types::Scalar;
 use crate::ir::{
-    Action, Command, FaultKind, Guess, Hazard, Map, Modality, Notation, Path, Property, Role, Shape, Signal, SignalKind,
-    Sort, System, Term, Var,
+    Action, Command, FaultKind, Guess, Hazard, Map, Modality, Notation, Path, Property, Role, Shape, Signal,
+    SignalKind, Sort, System, Term, Var,
 };
 
 #[derive(Default)]
@@ -81,7 +81,9 @@ impl Assembly {
                 self.input(cell, state, arithmetic);
             } else {
                 let initial = state.encode(cell.initial, cell.scalar, arithmetic);
-                for ((var, first), (_, next)) in initial.into_iter().zip(state.encode(scan.ends[index], cell.scalar, arithmetic)) {
+                for ((var, first), (_, next)) in
+                    initial.into_iter().zip(state.encode(scan.ends[index], cell.scalar, arithmetic))
+                {
                     self.state(var, Some(cell.span), first, next);
                 }
             }
@@ -94,12 +96,14 @@ impl Assembly {
     fn input(&mut self, cell: &Cell, holder: &Holder, arithmetic: &mut Arithmetic) {
         for (var, value) in holder.encode(cell.initial, cell.scalar, arithmetic) {
             self.system.declare(var, Role::Input, Some(cell.span));
-            self.initial_inputs.extend(value.as_value().filter(|value| var.admits_value(value)).map(|_| Term::var(var).equals(value)));
+            self.initial_inputs
+                .extend(value.as_value().filter(|value| var.admits_value(value)).map(|_| Term::var(var).equals(value)));
         }
     }
 
     fn signal(&mut self, cell: &Cell, holder: &Holder, signal: Option<(String, SignalKind)>, sorts: &mut Sorts) {
-        let signal = signal.map(|(name, kind)| Signal { name, kind, shape: holder.shape(cell, sorts), span: cell.span });
+        let signal =
+            signal.map(|(name, kind)| Signal { name, kind, shape: holder.shape(cell, sorts), span: cell.span });
         self.system.signals.extend(signal);
     }
 
@@ -142,7 +146,10 @@ impl Assembly {
     }
 
     fn after_scan(&mut self, findings: &Findings, started: Term) {
-        findings.guesses.iter().for_each(|guess| self.guess(Guess { avoided: guess.avoided.primed(), ..guess.clone() }));
+        findings
+            .guesses
+            .iter()
+            .for_each(|guess| self.guess(Guess { avoided: guess.avoided.primed(), ..guess.clone() }));
         self.system.hazards.extend(hazards(findings, started & !self.is_in_doubt()));
         for (span, conditions) in &findings.overruns {
             self.doubt(*span, started & Term::any(conditions.iter().copied()));

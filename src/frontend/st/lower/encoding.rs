@@ -61,11 +61,14 @@ impl Holder {
             (Encoding::Among(values), []) => values[0],
             (Encoding::Among(values), [var]) => {
                 let Sort::Enum(sort) = var.sort() else { unreachable!("{var:?} holds one of a list") };
-                let choose = |rest, (at, value): (usize, &Term)| read(*var).equals(Term::element(sort, at)).ite(*value, rest);
+                let choose =
+                    |rest, (at, value): (usize, &Term)| read(*var).equals(Term::element(sort, at)).ite(*value, rest);
                 values.iter().enumerate().rev().skip(1).fold(values[values.len() - 1], choose)
             }
             (_, [var]) => read(*var),
-            (_, bits) => Term::bits(BitsOp::Concat, &bits.iter().rev().map(|bit| read(*bit).to_word(1)).collect::<Vec<_>>()),
+            (_, bits) => {
+                Term::bits(BitsOp::Concat, &bits.iter().rev().map(|bit| read(*bit).to_word(1)).collect::<Vec<_>>())
+            }
         }
     }
 
@@ -74,7 +77,9 @@ impl Holder {
         let encoded = |(position, var): (usize, &Var)| match (&self.encoding, var.sort(), ty) {
             (Encoding::Among(_), ..) if value == self.value => Term::var(*var),
             (Encoding::Among(values), Sort::Enum(sort), _) => {
-                let element = |constant| Term::element(sort, values.iter().position(|own| *own == normal(constant, ty)).unwrap_or(0));
+                let element = |constant| {
+                    Term::element(sort, values.iter().position(|own| *own == normal(constant, ty)).unwrap_or(0))
+                };
                 Tables::map_except(value, (self.value, Term::var(*var)), element)
             }
             (_, Sort::Bool, Scalar::Integer(ty)) => arithmetic.word(value, ty.width).bit(position as u32),
@@ -88,7 +93,9 @@ impl Holder {
     pub fn shape(&self, cell: &Cell, sorts: &mut Sorts) -> Shape {
         match (&self.encoding, &self.vars[..], cell.scalar.notation()) {
             (Encoding::Among(_), [var], _) => Shape::Scalar(Term::var(*var)),
-            (Encoding::Among(values), ..) if cell.scalar != Scalar::Bool => Shape::Scalar(Term::element(sort_of(cell, values, sorts), 0)),
+            (Encoding::Among(values), ..) if cell.scalar != Scalar::Bool => {
+                Shape::Scalar(Term::element(sort_of(cell, values, sorts), 0))
+            }
             (.., Some(notation)) => Shape::Noted(self.value, notation),
             (.., None) => Shape::Scalar(self.value),
         }
@@ -109,7 +116,9 @@ fn sort_of(cell: &Cell, values: &[Term], sorts: &mut Sorts) -> Enumeration {
 
 pub fn constant_text(constant: Term, ty: Scalar) -> String {
     let padded = match ty {
-        Scalar::Integer(ty) if ty.family == Family::BitString && constant.sort() == Sort::Int => constant.wrapped(ty.width),
+        Scalar::Integer(ty) if ty.family == Family::BitString && constant.sort() == Sort::Int => {
+            constant.wrapped(ty.width)
+        }
         _ => constant,
     };
     let value: &Value = padded.as_value().expect("it is a constant");

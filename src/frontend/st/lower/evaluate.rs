@@ -26,7 +26,10 @@ impl Executor<'_> {
             ExprKind::Constant(value) => smallvec![*value],
             ExprKind::Read(place) => self.read(place),
             ExprKind::Call(call) => self.call(call, expr),
-            ExprKind::Apply(Operation::Binary(operator @ (Binary::AndThen | Binary::OrElse | Binary::Implies)), operands) => {
+            ExprKind::Apply(
+                Operation::Binary(operator @ (Binary::AndThen | Binary::OrElse | Binary::Implies)),
+                operands,
+            ) => {
                 let goes_on = self.value(&operands[0]).negated_if(*operator == Binary::OrElse);
                 let mut second = Term::bool(false);
                 self.when(goes_on, |this| second = this.value(&operands[1]));
@@ -34,7 +37,8 @@ impl Executor<'_> {
             }
             ExprKind::Apply(operation, operands) => {
                 let scalar = |expr: &Expr| expr.ty.scalar().expect("operations are on scalars");
-                let operands: SmallVec<[Operand; 2]> = operands.iter().map(|operand| (self.value(operand), scalar(operand))).collect();
+                let operands: SmallVec<[Operand; 2]> =
+                    operands.iter().map(|operand| (self.value(operand), scalar(operand))).collect();
                 smallvec![self.operate(operation, &operands, scalar(expr), expr.span)]
             }
             ExprKind::Literal(_) | ExprKind::Invalid => unreachable!("a checked program has no {expr:?}"),
@@ -75,7 +79,9 @@ impl Executor<'_> {
         addresses.iter_mut().for_each(|(_, address)| *address += place.offset);
         for index in &place.indices {
             let offsets = self.offsets(index);
-            let moved = |&(outer, address): &(Term, usize)| offsets.iter().map(move |(inner, offset)| (outer & *inner, address + offset));
+            let moved = |&(outer, address): &(Term, usize)| {
+                offsets.iter().map(move |(inner, offset)| (outer & *inner, address + offset))
+            };
             addresses = addresses.iter().flat_map(moved).collect();
         }
         addresses
@@ -95,7 +101,8 @@ impl Executor<'_> {
         }
         let picks = |position: usize| {
             let own = index.low + position as i128;
-            let (low, high) = (if position == 0 { i128::MIN } else { own }, if position == last { i128::MAX } else { own });
+            let (low, high) =
+                (if position == 0 { i128::MIN } else { own }, if position == last { i128::MAX } else { own });
             (self.arithmetic.within(value, ty, low, high), position * index.stride)
         };
         (0..index.length).map(picks).filter(|(condition, _)| !condition.is_false()).collect()
@@ -137,7 +144,8 @@ impl Executor<'_> {
     pub fn assign(&mut self, target: &Target, values: &[Term]) {
         let addresses = self.locate(&target.place);
         if let (Some(low), Some(whole), Some(part)) = (target.part, target.place.ty.integer(), target.ty.scalar()) {
-            return self.change(&addresses, 0, |this, old| this.arithmetic.splice((old, whole), low, (values[0], part)));
+            return self
+                .change(&addresses, 0, |this, old| this.arithmetic.splice((old, whole), low, (values[0], part)));
         }
         values.iter().enumerate().for_each(|(offset, value)| self.store(&addresses, offset, *value));
     }
@@ -178,7 +186,12 @@ impl Executor<'_> {
         self.body(&unit.body);
         self.call_depth -= 1;
         let outputs: Vec<Values> = call.outputs.iter().map(|(_, value)| self.values(value)).collect();
-        let result = call.result.iter().flat_map(|start| *start..start + result_size).map(|offset| self.load(&own, offset)).collect();
+        let result = call
+            .result
+            .iter()
+            .flat_map(|start| *start..start + result_size)
+            .map(|offset| self.load(&own, offset))
+            .collect();
         if call.instance.is_some() {
             self.restore_edges(&unit.variables);
             self.clear_temporaries(&unit.variables);

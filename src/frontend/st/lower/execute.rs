@@ -142,7 +142,8 @@ impl Executor<'_> {
                 self.unroll(body, *span, is_fixed(condition), |this, _| this.value(condition));
             }
             StatementKind::Repeat(body, condition) => {
-                let goes_on = |this: &mut Self, is_first| if is_first { Term::bool(true) } else { !this.value(condition) };
+                let goes_on =
+                    |this: &mut Self, is_first| if is_first { Term::bool(true) } else { !this.value(condition) };
                 self.unroll(body, *span, is_fixed(condition), goes_on);
             }
             StatementKind::Jump(jump) => {
@@ -180,7 +181,12 @@ impl Executor<'_> {
     }
 
     /// Runs the first of `count` arms whose condition holds, or else the arm numbered `count`.
-    pub fn branch(&mut self, count: usize, mut condition: impl FnMut(&mut Self, usize) -> Term, mut arm: impl FnMut(&mut Self, usize)) {
+    pub fn branch(
+        &mut self,
+        count: usize,
+        mut condition: impl FnMut(&mut Self, usize) -> Term,
+        mut arm: impl FnMut(&mut Self, usize),
+    ) {
         let (start, jumped) = (self.reach, self.jumps.count());
         let mut ends = Vec::new();
         for position in 0..=count {
@@ -191,7 +197,10 @@ impl Executor<'_> {
             let Some(Path { reach, memory }) = self.split_off(holds) else { continue };
             let rest = std::mem::replace(&mut self.reach, reach);
             arm(self, position);
-            let end = Path { reach: std::mem::replace(&mut self.reach, rest), memory: std::mem::replace(&mut self.memory, memory) };
+            let end = Path {
+                reach: std::mem::replace(&mut self.reach, rest),
+                memory: std::mem::replace(&mut self.memory, memory),
+            };
             ends.extend((!end.reach.is_false()).then_some((holds, end)));
         }
         self.merge(start, ends, self.jumps.count() == jumped);
@@ -240,7 +249,13 @@ impl Executor<'_> {
     }
 
     /// Runs `body` while `goes_on`. A loop that `is_endless` by its own condition counts as one of unknown length.
-    fn unroll(&mut self, body: &[Statement], span: Span, is_endless: bool, mut goes_on: impl FnMut(&mut Self, bool) -> Term) {
+    fn unroll(
+        &mut self,
+        body: &[Statement],
+        span: Span,
+        is_endless: bool,
+        mut goes_on: impl FnMut(&mut Self, bool) -> Term,
+    ) {
         let (start, returned, terms) = (self.reach, self.jumps.returns.len(), Term::count());
         let outer = (std::mem::take(&mut self.jumps.exits), std::mem::take(&mut self.jumps.continues));
         let (mut open_rounds, mut is_doomed) = (0, false);
@@ -254,7 +269,9 @@ impl Executor<'_> {
             let is_open = is_endless || !enters.is_true();
             open_rounds += usize::from(is_open);
             let is_costly = !self.unrolling.is_chosen && (is_doomed || Term::count() - terms > MOST_LOOP_TERMS);
-            if round >= MOST_ROUNDS.max(self.unrolling.rounds) || (is_open && (open_rounds > self.unrolling.rounds || is_costly)) {
+            if round >= MOST_ROUNDS.max(self.unrolling.rounds)
+                || (is_open && (open_rounds > self.unrolling.rounds || is_costly))
+            {
                 self.findings.overruns.entry(span).or_default().push(self.reach);
                 break;
             }

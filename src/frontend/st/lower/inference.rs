@@ -28,7 +28,8 @@ impl<'l> Inference<'l> {
     pub fn new(layout: &'l Layout) -> Inference<'l> {
         let first = |cell: &Cell| match &cell.ty {
             Type::Enumeration(enumerated) if cell.source == Source::Input => {
-                let values: OrderedSet<Term> = enumerated.values.values().map(|(_, number)| Term::number(*number)).collect();
+                let values: OrderedSet<Term> =
+                    enumerated.values.values().map(|(_, number)| Term::number(*number)).collect();
                 Encoding::Among(values.into_iter().collect())
             }
             _ => Encoding::Plain,
@@ -86,7 +87,12 @@ impl<'l> Inference<'l> {
     }
 
     /// Gives each cell the values of those that are copied into it.
-    fn spread(&self, lists: &mut Map<usize, Option<OrderedSet<Term>>>, readers: &Map<usize, Vec<usize>>, mut changed: Vec<usize>) {
+    fn spread(
+        &self,
+        lists: &mut Map<usize, Option<OrderedSet<Term>>>,
+        readers: &Map<usize, Vec<usize>>,
+        mut changed: Vec<usize>,
+    ) {
         while let Some(source) = changed.pop() {
             for &reader in readers.get(&source).into_iter().flatten() {
                 let both = lists[&reader].as_ref().zip(lists[&source].as_ref()).map(|(own, copied)| own | copied);
@@ -131,8 +137,12 @@ impl<'l> Inference<'l> {
         let mut found = false;
         for (index, cell) in self.cells.iter().enumerate() {
             let is_bounded_input = cell.source == Source::Input && matches!(cell.ty, Type::Subrange(..));
-            let may_be_word = matches!(cell.scalar, Scalar::Integer(_)) && !is_bounded_input && cell.source != Source::Clock;
-            if may_be_word && self.encodings[index] == Encoding::Plain && class(&scan.states[index].value).is_some_and(|class| words.contains(&class)) {
+            let may_be_word =
+                matches!(cell.scalar, Scalar::Integer(_)) && !is_bounded_input && cell.source != Source::Clock;
+            if may_be_word
+                && self.encodings[index] == Encoding::Plain
+                && class(&scan.states[index].value).is_some_and(|class| words.contains(&class))
+            {
                 self.encodings[index] = Encoding::Bits;
                 found = true;
             }

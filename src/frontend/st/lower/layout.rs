@@ -52,9 +52,14 @@ struct Usage {
 }
 
 /// The units that `entry` and its requirements run, and the globals that those name.
-pub fn reachable(project: &Project, entry: usize, requirements: &[Requirement]) -> (OrderedSet<usize>, OrderedSet<usize>) {
+pub fn reachable(
+    project: &Project,
+    entry: usize,
+    requirements: &[Requirement],
+) -> (OrderedSet<usize>, OrderedSet<usize>) {
     let uses = || requirements.iter().map(|requirement| &requirement.uses);
-    let mut units: OrderedSet<usize> = [entry].into_iter().chain(uses().flat_map(|uses| uses.units.iter().copied())).collect();
+    let mut units: OrderedSet<usize> =
+        [entry].into_iter().chain(uses().flat_map(|uses| uses.units.iter().copied())).collect();
     let mut globals: OrderedSet<usize> = uses().flat_map(|uses| uses.globals.iter().copied()).collect();
     let mut position = 0;
     while let Some(unit) = units.get_index(position).map(|index| &project.units[*index]) {
@@ -70,9 +75,16 @@ impl Layout {
     pub fn new(project: &Project, entry: usize, requirements: &[Requirement]) -> Result<Layout, Diagnostic> {
         let (unit, (_, globals)) = (&project.units[entry], reachable(project, entry, requirements));
         let in_outs = || unit.variables.stored(Storage::InOut);
-        let sizes = globals.iter().map(|index| &project.globals[*index].ty).chain(in_outs().map(|field| &field.ty)).map(Type::size);
+        let sizes = globals
+            .iter()
+            .map(|index| &project.globals[*index].ty)
+            .chain(in_outs().map(|field| &field.ty))
+            .map(Type::size);
         if sizes.sum::<usize>() + unit.variables.initial.len() > MAX_CELLS {
-            return Err(Diagnostic::error(unit.name.span, format!("this and its globals hold more than {MAX_CELLS} values")));
+            return Err(Diagnostic::error(
+                unit.name.span,
+                format!("this and its globals hold more than {MAX_CELLS} values"),
+            ));
         }
         let mut layout = Layout::default();
         for field in unit.variables.fields.values().filter(|field| field.storage != Storage::InOut) {
@@ -96,7 +108,13 @@ impl Layout {
             };
             let name = if source == Source::Clock { global.name.text.to_string() } else { written(&global.name) };
             layout.globals.insert(index, layout.cells.len());
-            layout.add(project, &name, &global.ty, &global.initial, Usage { source, signal: Some(signal), span: global.name.span });
+            layout.add(
+                project,
+                &name,
+                &global.ty,
+                &global.initial,
+                Usage { source, signal: Some(signal), span: global.name.span },
+            );
         }
         Ok(layout)
     }
@@ -115,11 +133,18 @@ impl Layout {
             Type::Record(record) => {
                 let is_standard = record.unit.is_some_and(|unit| project.units[unit].is_standard);
                 for field in record.fields.values().filter(|field| field.storage != Storage::InOut) {
-                    let is_hidden = field.is_implicit || field.storage == Storage::Temporary || (is_standard && field.storage == Storage::Static);
+                    let is_hidden = field.is_implicit
+                        || field.storage == Storage::Temporary
+                        || (is_standard && field.storage == Storage::Static);
                     let usage = match field.storage {
-                        _ if field.is_process_input => Usage { source: Source::Input, signal: Some(SignalKind::Input), ..usage },
+                        _ if field.is_process_input => {
+                            Usage { source: Source::Input, signal: Some(SignalKind::Input), ..usage }
+                        }
                         Storage::Temporary => Usage { source: Source::Cleared, signal: None, ..usage },
-                        _ => Usage { signal: usage.signal.filter(|_| !is_hidden || usage.source == Source::Input), ..usage },
+                        _ => Usage {
+                            signal: usage.signal.filter(|_| !is_hidden || usage.source == Source::Input),
+                            ..usage
+                        },
                     };
                     let initial = if initial.is_empty() { &record.initial[field.offset..] } else { from(field.offset) };
                     self.add(project, &format!("{name}.{}", written(&field.name)), &field.ty, initial, usage);
@@ -130,7 +155,15 @@ impl Layout {
                 let is_stopwatch = matches!(ty, Type::Stopwatch) && usage.source == Source::Kept;
                 let source = if is_stopwatch { Source::Stopwatch } else { usage.source };
                 let initial = initial.first().copied().unwrap_or(scalar.zero());
-                self.cells.push(Cell { name: name.into(), ty: ty.clone(), scalar, initial, source, signal: usage.signal, span: usage.span });
+                self.cells.push(Cell {
+                    name: name.into(),
+                    ty: ty.clone(),
+                    scalar,
+                    initial,
+                    source,
+                    signal: usage.signal,
+                    span: usage.span,
+                });
             }
         }
     }

@@ -27,7 +27,8 @@ impl Memory {
     /// Adds cells on pages of their own, and gives the address of the first.
     pub fn push(&mut self, values: &[Term]) -> usize {
         let start = self.length;
-        let page = |chunk: &[Term]| Rc::new(std::array::from_fn(|at| chunk.get(at).copied().unwrap_or(Term::bool(false))));
+        let page =
+            |chunk: &[Term]| Rc::new(std::array::from_fn(|at| chunk.get(at).copied().unwrap_or(Term::bool(false))));
         self.pages.extend(values.chunks(PAGE).map(page));
         self.length = self.pages.len() * PAGE;
         start

@@ -42,7 +42,12 @@ pub struct Module {
     pub started: Var,
 }
 
-pub fn lower(project: &Project, entry: usize, requirements: &[Requirement], settings: &Settings) -> Result<Module, Diagnostic> {
+pub fn lower(
+    project: &Project,
+    entry: usize,
+    requirements: &[Requirement],
+    settings: &Settings,
+) -> Result<Module, Diagnostic> {
     let layout = Layout::new(project, entry, requirements)?;
     let task = Task { project, entry, requirements, layout: &layout, settings };
     let mut inference = Inference::new(&layout);

@@ -47,7 +47,12 @@ impl Scan {
         let found = [&self.during, &self.after].into_iter().flat_map(|findings| {
             findings.faults.values().chain(findings.failures.values()).chain(findings.overruns.values()).flatten()
         });
-        found.chain(&self.ends).chain(&self.required).chain(self.closing.iter().map(|(_, formula)| formula)).copied().collect()
+        found
+            .chain(&self.ends)
+            .chain(&self.required)
+            .chain(self.closing.iter().map(|(_, formula)| formula))
+            .copied()
+            .collect()
     }
 }
 
@@ -59,7 +64,8 @@ impl Task<'_> {
         let (least, most) = self.settings.cycle_time;
         let cycle_time = (least < most).then(|| Var::integer("\"cycle time\"", Interval::new(least, most)));
         let elapsed = cycle_time.map_or(Term::number(least), Term::next);
-        let starts: Vec<Term> = cells.iter().zip(&states).map(|(cell, state)| start(cell, state, elapsed, arithmetic)).collect();
+        let starts: Vec<Term> =
+            cells.iter().zip(&states).map(|(cell, state)| start(cell, state, elapsed, arithmetic)).collect();
 
         let is_assertion = |statement: &&Statement| matches!(statement.kind, StatementKind::Assert(..));
         let closing = if can_return(&unit.body) { 0 } else { unit.body.iter().rev().take_while(is_assertion).count() };
@@ -71,14 +77,20 @@ impl Task<'_> {
         let during = executor.findings;
 
         let mut overwritten = Vec::new();
-        for (index, cell) in cells.iter().enumerate().filter(|(index, cell)| cell.source == Source::Input && ends[*index] != starts[*index]) {
+        for (index, cell) in cells
+            .iter()
+            .enumerate()
+            .filter(|(index, cell)| cell.source == Source::Input && ends[*index] != starts[*index])
+        {
             let encoding = if encodings[index] == Encoding::Bits { Encoding::Bits } else { Encoding::Plain };
-            overwritten.push((index, std::mem::replace(&mut states[index], Holder::new(cell, &encoding, false, sorts))));
+            overwritten
+                .push((index, std::mem::replace(&mut states[index], Holder::new(cell, &encoding, false, sorts))));
         }
         let values: Vec<Term> = states.iter().map(|state| state.value).collect();
         let mut executor = self.executor(&values, Term::var, arithmetic);
         let required = self.requirements.iter().map(|requirement| executor.observe(&requirement.formula)).collect();
-        let closing = closing.iter().filter_map(assertion).map(|(index, formula)| (index, executor.observe(formula))).collect();
+        let closing =
+            closing.iter().filter_map(assertion).map(|(index, formula)| (index, executor.observe(formula))).collect();
         Scan { states, overwritten, starts, ends, cycle_time, during, required, closing, after: executor.findings }
     }
 
@@ -92,7 +104,10 @@ impl Task<'_> {
             project: self.project,
             arithmetic,
             globals: &self.layout.globals,
-            unrolling: Unrolling { rounds: self.settings.unroll.unwrap_or(usual), is_chosen: self.settings.unroll.is_some() },
+            unrolling: Unrolling {
+                rounds: self.settings.unroll.unwrap_or(usual),
+                is_chosen: self.settings.unroll.is_some(),
+            },
             memory,
             frame: Frame { own: at(&self.layout.own), references: self.layout.references.iter().map(at).collect() },
             reach: Term::bool(true),
@@ -113,7 +128,8 @@ fn start(cell: &Cell, state: &Holder, elapsed: Term, arithmetic: &mut Arithmetic
         Source::Cleared => cell.initial,
         Source::Stopwatch | Source::Clock => {
             let (later, greatest) = (state.value + elapsed, Term::number(Integer::TIME.greatest()));
-            let beyond = if cell.source == Source::Clock { later - Term::number(1i64 << Integer::TIME.width) } else { greatest };
+            let beyond =
+                if cell.source == Source::Clock { later - Term::number(1i64 << Integer::TIME.width) } else { greatest };
             arithmetic.compare(Binary::AtMost, later, greatest, cell.scalar).ite(later, beyond)
         }
     }
@@ -127,8 +143,12 @@ fn can_return(statements: &[Statement]) -> bool {
     statements.iter().any(|statement| match &statement.kind {
         StatementKind::Jump(jump) => *jump == Jump::Return,
         StatementKind::If(arms, otherwise) => can_return(otherwise) || arms.iter().any(|(_, body)| can_return(body)),
-        StatementKind::Case(_, arms, otherwise) => can_return(otherwise) || arms.iter().any(|arm| can_return(&arm.body)),
-        StatementKind::For(_, body) | StatementKind::While(_, body) | StatementKind::Repeat(body, _) => can_return(body),
+        StatementKind::Case(_, arms, otherwise) => {
+            can_return(otherwise) || arms.iter().any(|arm| can_return(&arm.body))
+        }
+        StatementKind::For(_, body) | StatementKind::While(_, body) | StatementKind::Repeat(body, _) => {
+            can_return(body)
+        }
         StatementKind::Assign(..) | StatementKind::Evaluate(_) | StatementKind::Assert(..) => false,
     })
 }

@@ -64,30 +64,51 @@ impl Builder<'_> {
         let wanted = describe(expected, &PHRASES);
         let previous = self.tokens[at.saturating_sub(1)];
         let Some(&(start, token, end)) = self.tokens.get(at) else {
-            return Diagnostic::error(self.span(previous.0, previous.2), format!("expected {wanted}, found the end of the text"));
+            return Diagnostic::error(
+                self.span(previous.0, previous.2),
+                format!("expected {wanted}, found the end of the text"),
+            );
         };
         let (span, text) = (self.span(start, end), self.text_of(at));
-        if let Some(error) = [at, at.saturating_sub(1)].into_iter().find_map(|index| self.unsupported_word(index, index == at)) {
+        if let Some(error) =
+            [at, at.saturating_sub(1)].into_iter().find_map(|index| self.unsupported_word(index, index == at))
+        {
             return error;
         }
         let error = |message: String| Diagnostic::error(span, message);
         let found = error(format!("expected {wanted}, found `{text}`"));
         let is_followed_by = |texts: &[&str]| texts.contains(&self.text_of(at + 1));
         match token {
-            Token::Stray => error(format!("`{}` is not part of Structured Text", text.lines().next().unwrap_or(text).escape_debug())),
-            Token::Unclosed => Diagnostic::error(self.span(start, start + 2), "this comment has no end").help("comments nest"),
+            Token::Stray => error(format!(
+                "`{}` is not part of Structured Text",
+                text.lines().next().unwrap_or(text).escape_debug()
+            )),
+            Token::Unclosed => {
+                Diagnostic::error(self.span(start, start + 2), "this comment has no end").help("comments nest")
+            }
             Token::Conditional => unsupported(span, "conditional pragmas"),
             Token::Assert => error("an assertion must stand where a statement can".into()),
             Token::EndAssert => error(format!("expected {wanted}, found the end of the line")),
-            Token::Word(Word::Times(_)) if self.text_of(at.saturating_sub(1)) == "[" => unsupported(span, "arrays of open length"),
-            Token::Word(_) if keyword(&text.to_uppercase()).is_some() && expected.contains(&"name") && is_followed_by(&[":", ":=", ","]) => {
+            Token::Word(Word::Times(_)) if self.text_of(at.saturating_sub(1)) == "[" => {
+                unsupported(span, "arrays of open length")
+            }
+            Token::Word(_)
+                if keyword(&text.to_uppercase()).is_some()
+                    && expected.contains(&"name")
+                    && is_followed_by(&[":", ":=", ","]) =>
+            {
                 error(format!("`{text}` is a keyword, so it cannot be a name")).help("choose another name")
             }
             Token::Equality(_) if expected.contains(&":=") => found.help("an assignment is written `:=`"),
-            _ if expected.contains(&";") && !expected.contains(&"WHILE") && self.text[previous.2.min(start)..start].contains('\n') => {
+            _ if expected.contains(&";")
+                && !expected.contains(&"WHILE")
+                && self.text[previous.2.min(start)..start].contains('\n') =>
+            {
                 found.label(self.span(previous.0, previous.2), "a `;` may be missing after this")
             }
-            Token::Word(Word::Name) => found.suggest(text, expected.iter().copied().filter(|word| word.starts_with(char::is_uppercase))),
+            Token::Word(Word::Name) => {
+                found.suggest(text, expected.iter().copied().filter(|word| word.starts_with(char::is_uppercase)))
+            }
             _ => found,
         }
     }

@@ -128,7 +128,8 @@ fn comment(lexer: &mut Lexer<Token>, open: &str, close: &str) -> Filter<()> {
     let rest = lexer.remainder().as_bytes();
     let (mut depth, mut at) = (1, 0);
     while depth > 0 && at < rest.len() {
-        let change = i32::from(rest[at..].starts_with(open.as_bytes())) - i32::from(rest[at..].starts_with(close.as_bytes()));
+        let change =
+            i32::from(rest[at..].starts_with(open.as_bytes())) - i32::from(rest[at..].starts_with(close.as_bytes()));
         depth += change;
         at += if change == 0 { 1 } else { 2 };
     }
@@ -142,7 +143,8 @@ fn pragma(lexer: &mut Lexer<Token>) -> Filter<()> {
 }
 
 pub fn tokenize(text: &str) -> Vec<Spanned> {
-    let mut scanner = Scanner { text, tokens: Vec::new(), in_header: false, in_configuration: false, in_globals: false };
+    let mut scanner =
+        Scanner { text, tokens: Vec::new(), in_header: false, in_configuration: false, in_globals: false };
     let has_regions = text.as_bytes().windows(10).any(|window| window.eq_ignore_ascii_case(b"END_REGION"));
     let mut lexer = Token::lexer(text);
     let mut assertion_end = None;
@@ -197,7 +199,8 @@ impl Scanner<'_> {
                 use Word::{Begin, Do, Else, EndCase, EndFor, EndIf, EndRepeat, EndVar, EndWhile, Repeat, Then};
                 let starts_statement = match self.previous() {
                     Some(Token::Word(word)) => {
-                        [Begin, Do, Else, EndCase, EndFor, EndIf, EndRepeat, EndVar, EndWhile, Repeat, Then].contains(&word)
+                        [Begin, Do, Else, EndCase, EndFor, EndIf, EndRepeat, EndVar, EndWhile, Repeat, Then]
+                            .contains(&word)
                     }
                     other => matches!(other, Some(Token::Semicolon | Token::Colon | Token::EndAssert)),
                 };
@@ -211,10 +214,9 @@ impl Scanner<'_> {
     fn takes_word(&mut self, upper: &str, (start, end): (usize, usize), rest: &str) -> bool {
         let qualifies = matches!(self.previous(), Some(Token::Word(Word::Var(_)) | Token::Constant))
             && !rest.trim_start().starts_with([':', ',']);
-        let outside_units = matches!(
-            self.previous(),
-            None | Some(Token::Word(Word::EndUnit(_) | Word::EndType | Word::EndDataBlock))
-        ) || self.in_globals;
+        let outside_units =
+            matches!(self.previous(), None | Some(Token::Word(Word::EndUnit(_) | Word::EndType | Word::EndDataBlock)))
+                || self.in_globals;
         match upper {
             "CONSTANT" if qualifies => self.push((start, Token::Constant, end)),
             "RETAIN" | "NON_RETAIN" | "PERSISTENT" | "DB_SPECIFIC" if qualifies => {}

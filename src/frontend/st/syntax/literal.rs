@@ -24,7 +24,9 @@ pub fn number(text: &str) -> Result<Literal, &'static str> {
     let text = text.replace('_', "");
     let integer = |digits: &str, radix| match u64::from_str_radix(digits, radix) {
         Ok(value) => Ok(i128::from(value)),
-        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Err("this number needs more than 64 bits"),
+        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => {
+            Err("this number needs more than 64 bits")
+        }
         Err(_) => Err("this number has a digit that its base does not have"),
     };
     match text.split_once('#') {

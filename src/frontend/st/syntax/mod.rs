@@ -161,7 +161,8 @@ impl Builder<'_> {
     fn globals(&mut self, section: Section) {
         let is_global = section.storage == Storage::Global || (section.storage == Storage::Static && section.constant);
         if let Some(first) = section.declarations.first().filter(|_| !is_global) {
-            self.diagnostics.push(Diagnostic::error(first.name.span, "a variable outside a unit must be in `VAR_GLOBAL`"));
+            self.diagnostics
+                .push(Diagnostic::error(first.name.span, "a variable outside a unit must be in `VAR_GLOBAL`"));
         }
         self.tree.globals.push(section);
     }
