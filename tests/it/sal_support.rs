@@ -38,7 +38,8 @@ impl Model {
         beside.iter().for_each(|(name, text)| folder.write(name, text));
         let settings = settings.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
         let mut sources = Sources::default();
-        let (program, diagnostics) = load(&mut sources, &[folder.path("m.sal")], &LoadOptions { settings });
+        let (program, diagnostics) =
+            load(&mut sources, &[folder.path("m.sal")], &LoadOptions { settings, ..LoadOptions::default() });
         Model { sources, program, diagnostics }
     }
 
