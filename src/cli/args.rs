@@ -59,9 +59,11 @@ pub enum Command {
         exact_depth: bool,
     },
     /// Look for a reachable state with no successor
-    Deadlock(DeadlockOptions),
+    Deadlock(Question),
     /// Check the rules of timeout automata: time passes no timeout, steps move theirs ahead, and time is never stuck
     Timeouts(TimeoutOptions),
+    /// Find the values of the symbolic constants for which an assertion holds
+    Synth(Question),
     /// Write a safety assertion and its module for another model checker
     Export {
         #[command(flatten)]
@@ -111,7 +113,7 @@ pub struct Common {
 }
 
 #[derive(Args, Clone)]
-pub struct DeadlockOptions {
+pub struct Question {
     #[command(flatten)]
     inputs: Inputs,
     /// Skip the search for values outside their types, bad indices and zero divisors
@@ -122,7 +124,7 @@ pub struct DeadlockOptions {
 #[derive(Args, Clone)]
 pub struct TimeoutOptions {
     #[command(flatten)]
-    pub module: DeadlockOptions,
+    pub module: Question,
     /// The variable that holds the time [default: now, or else time]
     #[arg(long, value_name = "NAME")]
     pub clock: Option<String>,
@@ -131,7 +133,7 @@ pub struct TimeoutOptions {
     pub due: Vec<String>,
 }
 
-impl DeadlockOptions {
+impl Question {
     pub fn checking(&self) -> Checking {
         Checking { no_faults: self.no_faults, ..Checking::default() }
     }
@@ -176,7 +178,9 @@ pub struct NamedLemma {
 impl Command {
     pub fn inputs(&self) -> &Inputs {
         match self {
-            Command::Deadlock(options) | Command::Timeouts(TimeoutOptions { module: options, .. }) => &options.inputs,
+            Command::Deadlock(options)
+            | Command::Synth(options)
+            | Command::Timeouts(TimeoutOptions { module: options, .. }) => &options.inputs,
             Command::Check(inputs) | Command::Export { inputs, .. } => inputs,
             Command::Prove(checking)
             | Command::Bmc { checking, .. }

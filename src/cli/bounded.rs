@@ -3,7 +3,7 @@
 use super::assertions::Attempt;
 use super::problem::{Problem, Safety};
 use super::{Failure, rejected, undecided};
-use crate::engine::portfolio::{self, Decision, Pool, Settings};
+use crate::engine::portfolio::{self, Decision, Pool};
 use crate::engine::{Bmc, Budget, Claim, Goal, LassoSearch, shrink};
 use crate::ir::Trace;
 use crate::report::Outcome;
@@ -30,8 +30,8 @@ pub fn bmc(attempt: &Attempt, depth: usize) -> Result<Outcome, Failure> {
 /// Unrolling costs ever more with the depth, so the other engines join in on the spare cores:
 /// a proof answers for every depth at once.
 fn finite_runs(attempt: &Attempt, safety: &Safety, depth: usize) -> Result<Outcome, Failure> {
-    let goal = Goal { max_depth: depth, known: Vec::new(), ..safety.goal.clone() };
-    let settings = Settings { bounded: true, ..attempt.session.portfolio(&attempt.options.engines) };
+    let goal = Goal { max_depth: depth, bounded: true, known: Vec::new(), ..safety.goal.clone() };
+    let settings = attempt.session.portfolio(&attempt.options.engines);
     let bounded = |engine| Outcome::bounded(Some(depth)).by(engine);
     match portfolio::decide(&goal, &mut Pool::default(), &settings, &attempt.budget) {
         Decision::Claimed { engine, claim: Claim::Fails { trace, shortest } } => {

@@ -97,7 +97,7 @@ fn by_portfolio(
 fn stuck(session: &Session, system: &System, trace: Trace, shortest: bool) -> Result<Outcome, Failure> {
     confirmed(check_deadlock(system, trace, Deadline::NEVER), |trace| {
         let mut outcome = Outcome::violated(&session.sources, system, &trace, shortest);
-        let obstacles = obstacles(system, &trace.states[trace.steps()], Deadline::NEVER).unwrap_or_default();
+        let obstacles = obstacles(system, trace.last(), Deadline::NEVER).unwrap_or_default();
         let worth_showing =
             |(command, obstacle): &(&Command, Obstacle)| command.origin.is_some() || *obstacle != Obstacle::Partner;
         let disabled: Vec<_> =

@@ -9,8 +9,8 @@ use super::session::Session;
 use super::supervisor::Slot;
 use super::{Failure, confirmed};
 use crate::engine::bdd::Smc;
-use crate::engine::portfolio::Lookout;
-use crate::engine::{Bmc, Budget, Claim, Engine, Goal, Induction};
+use crate::engine::portfolio::{self, ACCELERATOR, Decision, Lookout, Pool, UNROLLER};
+use crate::engine::{Acceleration, Bmc, Budget, Claim, Engine, Goal, Induction};
 use crate::evidence::{Obligation, check_fault, check_no_fault, check_proof};
 use crate::ir::{Evaluator, Fault, FaultKind, Proof, Role, Stage, System, Term, Trace};
 use crate::report::{Kind, Location, Outcome};
@@ -22,6 +22,7 @@ const LEAST_DEPTH: usize = 10;
 /// Ruling faults out only saves time and improves `bounded`, so little is spent on it.
 const PROOF_DEPTH: usize = 2;
 const PROOF_PATIENCE: Duration = Duration::from_millis(300);
+const FAR_PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct FaultSearch {
     /// The module alone, for the invariants found while its assertions were checked.
@@ -75,7 +76,7 @@ impl FaultSearch {
         let searched = self.search_start(session).and_then(|()| {
             let exhaustive =
                 matches!(method, Method::Smc { .. }).then(|| self.search_all(session, &budget)).transpose()?;
-            exhaustive.flatten().map_or_else(|| self.search_runs(session, depth, &budget), Ok)
+            exhaustive.flatten().map_or_else(|| self.search_runs(session, depth, method == Method::Prove, &budget), Ok)
         });
         let summary = match searched {
             Ok(summary) => summary,
@@ -97,15 +98,24 @@ impl FaultSearch {
             }
             let vars = self.starting.observer.variables.keys().copied().chain(self.system.with_role(Role::Constant));
             let trace = Trace { states: vec![solver.state(vars, 0)?], ..Trace::default() };
-            self.report(session, true, trace, "bmc")?;
+            self.report(session, true, trace, ("bmc", true))?;
         }
         Ok(())
     }
 
-    /// Returns what to say if no fault has been reported.
-    fn search_runs(&mut self, session: &mut Session, depth: usize, budget: &Budget) -> Result<Outcome, Halt> {
+    /// Returns what to say if no fault has been reported. With `beyond`, counting loops are followed past `depth`.
+    fn search_runs(
+        &mut self,
+        session: &mut Session,
+        depth: usize,
+        beyond: bool,
+        budget: &Budget,
+    ) -> Result<Outcome, Halt> {
         let sighting = self.lookout.take().map(Lookout::stop).unwrap_or_default();
         if let Some(proved) = self.rule_out()? {
+            return Ok(proved);
+        }
+        if beyond && let Some(proved) = self.search_far(session)? {
             return Ok(proved);
         }
         // A fault of a step is found in the state before it, so the last state is searched for the others only.
@@ -117,12 +127,50 @@ impl FaultSearch {
         for reach in last.checked_sub(1).into_iter().chain([last]) {
             self.running.faults.retain(|(fault, _)| reach < last || fault.stage == Stage::State);
             while !self.running.faults.is_empty() {
-                bmc.weaken(self.probed.machine().inline(self.invariant()));
-                let Some(trace) = bmc.search(reach, budget)? else { break };
-                self.report(session, false, trace, "bmc")?;
+                let Some((trace, engine)) = self.shortest(session, &mut bmc, reach, budget)? else { break };
+                self.report(session, false, trace, (engine, true))?;
             }
         }
         Ok(Outcome::bounded(Some(last)).by("bmc"))
+    }
+
+    /// A shortest run of at most `depth` steps to a state in which a fault strikes, and the engine that found it.
+    fn shortest(
+        &self,
+        session: &Session,
+        bmc: &mut Bmc,
+        depth: usize,
+        budget: &Budget,
+    ) -> Result<Option<(Trace, &'static str)>, Halt> {
+        let goal = Goal { max_depth: depth, bounded: true, ..self.goal() };
+        if Acceleration::new(&goal).is_none() {
+            bmc.weaken(goal.invariant);
+            return Ok(bmc.search(depth, budget)?.map(|trace| (trace, UNROLLER)));
+        }
+        let settings = session.portfolio(&[ACCELERATOR.into(), UNROLLER.into()]);
+        match portfolio::decide(&goal, &mut Pool::default(), &settings, budget) {
+            Decision::Claimed { engine, claim: Claim::Fails { trace, .. } } => Ok(Some((trace, engine))),
+            Decision::Claimed { .. } => Ok(None),
+            Decision::Open(stop) => Err(stop.into()),
+            Decision::Crashed(message) => Err(Failure::Internal(message).into()),
+        }
+    }
+
+    /// Looks briefly for faults behind long delays. Returns a summary if it rules them out.
+    fn search_far(&mut self, session: &mut Session) -> Result<Option<Outcome>, Halt> {
+        loop {
+            let goal = Goal { known: self.module.pool().lemmas.into_iter().collect(), ..self.goal() };
+            let Some(mut engine) = Acceleration::new(&goal) else { return Ok(None) };
+            let (trace, shortest) = match engine.run(&Budget::default().until(Deadline::after(FAR_PATIENCE))) {
+                Ok(Claim::Holds(proof)) => return Ok(self.confirm(proof, ACCELERATOR)?),
+                Ok(Claim::Fails { trace, shortest }) => (trace, shortest),
+                _ => match engine.into_trace() {
+                    Some(trace) => (trace, false),
+                    None => return Ok(None),
+                },
+            };
+            self.report(session, false, trace, (ACCELERATOR, shortest))?;
+        }
     }
 
     /// Searches all reachable states of a finite model. Returns a summary, unless the BDDs fall short.
@@ -135,9 +183,9 @@ impl FaultSearch {
         let ask = |smc: &mut Smc| Ok((smc.faults(&self.running, budget)?, smc.model().clone()));
         let Ok((found, bdds)) = model.ask(session, Term::bool(true), budget, ask) else { return Ok(None) };
         for trace in found.traces {
-            let mut last = Evaluator::new(&trace.states[trace.steps()], None);
+            let mut last = Evaluator::new(trace.last(), None);
             while self.running.faults.iter().any(|(_, strikes)| last.holds(*strikes) == Ok(true)) {
-                self.report(session, false, trace.clone(), "smc")?;
+                self.report(session, false, trace.clone(), ("smc", true))?;
             }
         }
         let checked = found.complete.then(|| check_no_fault(&bdds, found.reached, &found.ruled_out));
@@ -145,20 +193,32 @@ impl FaultSearch {
     }
 
     fn rule_out(&self) -> Result<Option<Outcome>, Failure> {
-        let pool = self.module.pool();
-        let lemmas: Vec<Term> = pool.lemmas.iter().copied().collect();
-        let goal = Goal { known: lemmas.clone(), max_depth: PROOF_DEPTH, ..self.goal() };
+        let known = self.module.pool().lemmas.into_iter().collect();
+        let goal = Goal { known, max_depth: PROOF_DEPTH, ..self.goal() };
         let budget = Budget::default().until(Deadline::after(PROOF_PATIENCE));
         let Ok(Claim::Holds(proof)) = Induction::new(&goal, false).run(&budget) else { return Ok(None) };
+        self.confirm(proof, "induction")
+    }
+
+    /// Checks a proof that no fault strikes, which may rest on the module's pool.
+    fn confirm(&self, proof: Proof, engine: &'static str) -> Result<Option<Outcome>, Failure> {
+        let mut pool = self.module.pool();
+        pool.add(proof.lemmas, proof.k);
+        let proof = Proof { lemmas: pool.lemmas.into_iter().collect(), k: pool.k, acyclic: false };
         let obligation = Obligation { system: &self.probed.system, invariant: self.invariant(), known: &[] };
-        let checked =
-            check_proof(obligation, Proof { lemmas, k: proof.k.max(pool.k), acyclic: false }, budget.deadline);
-        let outcome = confirmed(checked, |proof| Outcome::proved(&proof).by("induction"))?;
+        let checked = check_proof(obligation, proof, Deadline::after(PROOF_PATIENCE));
+        let outcome = confirmed(checked, |proof| Outcome::proved(&proof).by(engine))?;
         Ok(Some(outcome).filter(|outcome| outcome.checked))
     }
 
     /// Reports a fault that strikes at the end of `trace`, and stops looking for others at its place.
-    fn report(&mut self, session: &mut Session, initial: bool, trace: Trace, engine: &'static str) -> Result<(), Halt> {
+    fn report(
+        &mut self,
+        session: &mut Session,
+        initial: bool,
+        trace: Trace,
+        (engine, shortest): (&'static str, bool),
+    ) -> Result<(), Halt> {
         let probe = if initial { &self.starting } else { &self.running };
         let mut evaluator = Evaluator::new(trace.last(), None);
         let striking = probe.faults.iter().filter(|(_, strikes)| evaluator.holds(*strikes) == Ok(true));
@@ -174,7 +234,7 @@ impl FaultSearch {
             return Err(Stop::GaveUp(outcome.reason.unwrap_or_default()).into());
         }
         let slot = self.slot.take().unwrap_or_else(|| session.plan("", Kind::Fault));
-        session.settle(slot, outcome.by(engine));
+        session.settle(slot, Outcome { shortest: Some(shortest), ..outcome.by(engine) });
         for probe in [&mut self.starting, &mut self.running] {
             probe.faults.retain(|(other, _)| other.hazard.span != fault.hazard.span);
         }

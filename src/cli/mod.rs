@@ -14,6 +14,7 @@ mod proofs;
 mod session;
 mod supervisor;
 mod symbolic;
+mod synth;
 mod timeouts;
 
 use std::process::ExitCode;
@@ -90,6 +91,7 @@ fn run(session: &mut Session, command: &Command) -> Result<(), Failure> {
             assertions::check(session, checking, Method::Smc { exact_depth: *exact_depth })
         }
         Command::Deadlock(options) => deadlock::deadlock(session, &options.checking()),
+        Command::Synth(options) => synth::synth(session, options.checking().no_faults),
         Command::Timeouts(options) => timeouts::check(session, options),
         Command::Bmc { checking, depth } => assertions::check(session, checking, Method::Bmc { depth: *depth }),
         Command::Induct { checking, depth, plain, acyclic } => {

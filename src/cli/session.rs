@@ -126,7 +126,7 @@ impl Session {
 
     pub fn portfolio(&self, engines: &[String]) -> Settings {
         let memory = u64::from(self.common.memory) << 20;
-        Settings { jobs: self.jobs(), memory, engines: engines.to_vec(), bounded: false }
+        Settings { jobs: self.jobs(), memory, engines: engines.to_vec() }
     }
 
     /// Opens the next place in the list of results.

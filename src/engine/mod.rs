@@ -1,5 +1,6 @@
 //! Searches for counterexamples and proofs. Engines only claim: `evidence` checks, and `report` prints.
 
+mod acceleration;
 pub mod bdd;
 mod bmc;
 mod cone;
@@ -11,11 +12,13 @@ mod lemmas;
 pub mod portfolio;
 pub mod projection;
 mod shrink;
+mod synthesis;
 mod unrolling;
 mod zones;
 
 use std::rc::Rc;
 
+pub use acceleration::Acceleration;
 pub use bmc::Bmc;
 pub use enabled::has_successor;
 pub use ic3::Ic3;
@@ -23,6 +26,7 @@ pub use induction::Induction;
 pub use lasso::LassoSearch;
 pub use lemmas::Lemmas;
 pub use shrink::{Outline, shrink};
+pub use synthesis::{Synthesis, parameters};
 pub use unrolling::Unrolling;
 pub use zones::Zones;
 
@@ -41,13 +45,23 @@ pub struct Goal {
     pub hints: Vec<Term>,
     /// The most steps that `Bmc` and `Induction` unroll, and the largest k of any proof or shared lemma.
     pub max_depth: usize,
+    /// Only runs within `max_depth` matter, and a violation must be a shortest. In the portfolio, unrolling then goes
+    /// first and keeps a core to itself.
+    pub bounded: bool,
 }
 
 impl Goal {
     /// From formulas over the system, with no hints and no limit.
     pub fn new(machine: Rc<Machine>, invariant: Term, known: &[Term]) -> Goal {
         let known = known.iter().map(|lemma| machine.inline(*lemma)).collect();
-        Goal { invariant: machine.inline(invariant), known, hints: Vec::new(), max_depth: usize::MAX, machine }
+        Goal {
+            invariant: machine.inline(invariant),
+            known,
+            hints: Vec::new(),
+            max_depth: usize::MAX,
+            bounded: false,
+            machine,
+        }
     }
 }
 

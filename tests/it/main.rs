@@ -1,5 +1,6 @@
 //! The integration tests. They share one binary, because each further one costs a link against Yices.
 
+mod delays;
 mod differential;
 mod examples;
 mod layers;
@@ -9,3 +10,4 @@ mod sal_errors;
 mod sal_lowering;
 mod sal_support;
 pub mod support;
+mod synth;

@@ -10,13 +10,13 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use lookout::Lookout;
-pub use roster::ROSTER;
+pub use roster::{ACCELERATOR, ROSTER, UNROLLER};
 
 use super::{Budget, Claim, Engine, Goal};
 use crate::ir::{OrderedSet, PackedTerms, Proof, Term};
 use crate::solver::{Deadline, Stop};
 use log::{Entry, Link};
-use roster::{Member, UNROLLER};
+use roster::Member;
 use workers::Crew;
 
 #[derive(Clone, Debug)]
@@ -27,9 +27,6 @@ pub struct Settings {
     pub memory: u64,
     /// The engines to use, by name; all if empty.
     pub engines: Vec<String>,
-    /// Only runs within the goal's `max_depth` matter, and a violation must be a shortest. Unrolling then goes first
-    /// and keeps a core to itself.
-    pub bounded: bool,
 }
 
 impl Settings {
@@ -73,23 +70,15 @@ pub fn decide(goal: &Goal, pool: &mut Pool, settings: &Settings, budget: &Budget
         Err(error) => return Decision::Open(Stop::GaveUp(format!("cannot start the engines: {error}"))),
     };
     super::Peers::share(&log, &Vec::from_iter(pool.lemmas.iter().copied()), pool.k);
-    let mut referee = Referee {
-        goal,
-        pool,
-        budget,
-        bounded: settings.bounded,
-        log,
-        retired: OrderedSet::default(),
-        reasons: Vec::new(),
-        crash: None,
-    };
+    let mut referee =
+        Referee { goal, pool, budget, log, retired: OrderedSet::default(), reasons: Vec::new(), crash: None };
     let mut runners = Vec::new();
     for (number, member) in (0..).zip(ROSTER) {
         if !settings.engines.is_empty() && !settings.engines.iter().any(|name| name == member.name) {
             continue;
         }
-        let leads = settings.bounded && member.name == UNROLLER;
-        let warm_up = if settings.bounded { u64::from(leads) * 15 } else { member.warm_up };
+        let leads = goal.bounded && member.name == UNROLLER;
+        let warm_up = if goal.bounded && member.name != ACCELERATOR { u64::from(leads) * 15 } else { member.warm_up };
         let weight = if leads { 8 * ROSTER.iter().map(|member| member.weight).sum::<u32>() } else { member.weight };
         let mut runner = Runner { number, member, weight, link: Rc::new(referee.log.join(number)), engine: None };
         if warm_up > 0 {
@@ -158,7 +147,6 @@ struct Referee<'a> {
     goal: &'a Goal,
     pool: &'a mut Pool,
     budget: &'a Budget,
-    bounded: bool,
     log: Link,
     retired: OrderedSet<u8>,
     reasons: Vec<String>,
@@ -170,7 +158,7 @@ impl Referee<'_> {
         for (number, entry) in self.log.news() {
             let engine = ROSTER[usize::from(number)].name;
             match entry {
-                Entry::SafeUpTo(depth) if self.bounded && depth >= self.goal.max_depth => {
+                Entry::SafeUpTo(depth) if self.goal.bounded && depth >= self.goal.max_depth => {
                     return Some(Decision::Claimed { engine, claim: Claim::SafeUpTo(depth) });
                 }
                 Entry::SafeUpTo(depth) => self.budget.safe_up_to(depth),
@@ -182,15 +170,15 @@ impl Referee<'_> {
                     self.pool.add([self.goal.invariant], k);
                     return Some(Decision::Claimed { engine, claim: Claim::Holds(proof) });
                 }
-                Entry::Fails { shortest: false, .. } if self.bounded => self.retire(number, String::new()),
-                Entry::Fails { trace, .. } if self.bounded && trace.steps() > self.goal.max_depth => {
+                Entry::Fails { shortest: false, .. } if self.goal.bounded => self.retire(number, String::new()),
+                Entry::Fails { trace, .. } if self.goal.bounded && trace.steps() > self.goal.max_depth => {
                     return Some(Decision::Claimed { engine, claim: Claim::SafeUpTo(self.goal.max_depth) });
                 }
                 Entry::Fails { trace, shortest } => {
                     return Some(Decision::Claimed { engine, claim: Claim::Fails { trace, shortest } });
                 }
                 Entry::Exhausted => return Some(Decision::Claimed { engine, claim: Claim::Exhausted }),
-                Entry::GaveUp(reason) if self.bounded && engine == UNROLLER => {
+                Entry::GaveUp(reason) if self.goal.bounded && engine == UNROLLER => {
                     return Some(Decision::Open(Stop::GaveUp(reason)));
                 }
                 Entry::GaveUp(reason) => self.retire(number, reason),

@@ -1,7 +1,7 @@
 //! The engines of the portfolio, in the order in which they are first tried.
 
 use crate::engine::bdd::Exhaustive;
-use crate::engine::{Bmc, Engine, Goal, Ic3, Induction, Lemmas, Zones};
+use crate::engine::{Acceleration, Bmc, Engine, Goal, Ic3, Induction, Lemmas, Zones};
 
 pub struct Member {
     pub name: &'static str,
@@ -13,10 +13,12 @@ pub struct Member {
     pub start: fn(&Goal) -> Option<Box<dyn Engine>>,
 }
 
+pub const ACCELERATOR: &str = "acceleration";
 pub const UNROLLER: &str = "bmc";
 
 pub const ROSTER: &[Member] = &[
     Member { name: "induction", warm_up: 10, weight: 1, start: |goal| Some(Box::new(Induction::new(goal, false))) },
+    Member { name: ACCELERATOR, warm_up: 30, weight: 3, start: |goal| Some(Box::new(Acceleration::new(goal)?)) },
     Member { name: "lemmas", warm_up: 30, weight: 2, start: |goal| Some(Box::new(Lemmas::new(goal))) },
     Member { name: "ic3", warm_up: 40, weight: 4, start: |goal| Some(Box::new(Ic3::new(goal))) },
     Member { name: "zones", warm_up: 0, weight: 2, start: |goal| Zones::new(goal).map(|zones| Box::new(zones) as _) },

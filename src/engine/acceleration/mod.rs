@@ -1,0 +1,230 @@
+//! Loop acceleration: counterexamples, and proofs, whose cost does not grow with the delays.
+//!
+//! Two kinds of search take turns, each for cycles of growing length. One unrolls forward, with steps that may repeat.
+//! The other goes backward from the bad states. Only that one can close, and so show that the invariant holds, or
+//! that a trace is a shortest: a path with more distinct steps may well have fewer transitions.
+
+mod backward;
+mod dynamics;
+mod path;
+mod slopes;
+mod steady;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+pub(super) use dynamics::Dynamics;
+pub(super) use path::Path;
+
+use super::{Budget, Claim, Engine, Goal};
+use crate::ir::{Proof, Stretch, Term, Trace};
+use crate::solver::{Deadline, Stop};
+use backward::Backward;
+
+/// The lengths up to which cycles are tried, each with its share of the time.
+pub(super) const PERIODS: [(usize, u32); 3] = [(1, 8), (2, 2), (4, 1)];
+/// A search is charged this before its first question, so that the likely ones go first.
+const ENTRY_FEE: Duration = Duration::from_millis(5);
+/// One question may take this long, or as long as all those of its search before.
+const LEAST_SLICE: Duration = Duration::from_millis(100);
+const MOST_DEPTH: usize = 400;
+/// Unless the goal is bounded, this many questions, or this long, go into showing that a trace is a shortest.
+const POLISH_QUESTIONS: usize = 1200;
+const POLISH_TIME: Duration = Duration::from_secs(3);
+
+/// The time to shorten one trace. It is not cut short with the engine's turn, as the work would be lost.
+fn shortening() -> Deadline {
+    Deadline::after(Duration::from_secs(2))
+}
+
+enum Progress {
+    Going,
+    /// A violation within the limit.
+    Found(Trace),
+    /// There is none.
+    Closed,
+    /// The part of the machine that was followed has one, but the whole may not.
+    Spurious,
+}
+
+enum Search {
+    Forward(Option<Box<Path>>),
+    /// `whole` is set once the cone has proved too coarse.
+    Backward {
+        search: Option<Box<Backward>>,
+        whole: bool,
+    },
+}
+
+struct Lane {
+    search: Search,
+    /// The longest cycle.
+    period: usize,
+    share: u32,
+    spent: Duration,
+}
+
+pub struct Acceleration {
+    goal: Goal,
+    whole: Rc<Dynamics>,
+    cone: Rc<Dynamics>,
+    lanes: Vec<Lane>,
+    best: Option<Trace>,
+    /// The questions asked and the time taken since there is a trace.
+    polish: (usize, Duration),
+}
+
+impl Acceleration {
+    /// A smaller bound is left to plain unrolling.
+    pub const LEAST_BOUND: usize = 64;
+
+    /// `None` if no counter has far to go.
+    pub fn new(goal: &Goal) -> Option<Acceleration> {
+        let is_deep = goal.max_depth >= if goal.bounded { Acceleration::LEAST_BOUND } else { 1 };
+        let cone = is_deep.then(|| Dynamics::cone(goal)).filter(|cone| cone.has_long_waits(goal.invariant))?;
+        let lanes = PERIODS.into_iter().flat_map(|(period, share)| {
+            let searches = [Search::Forward(None), Search::Backward { search: None, whole: false }];
+            searches.map(|search| Lane { search, period, share, spent: ENTRY_FEE })
+        });
+        let (whole, polish) = (Dynamics::whole(&goal.machine), Default::default());
+        Some(Acceleration { goal: goal.clone(), whole, cone, lanes: lanes.collect(), best: None, polish })
+    }
+
+    /// A violation that was found before time ran out. It may not be a shortest.
+    pub fn into_trace(self) -> Option<Trace> {
+        self.best
+    }
+
+    /// The most steps of a violation that is still of interest.
+    fn limit(&self) -> Option<usize> {
+        self.best.as_ref().map(|trace| trace.steps() - 1).or(self.goal.bounded.then_some(self.goal.max_depth))
+    }
+
+    fn advance(&mut self, position: usize, deadline: Deadline) -> Result<Progress, Stop> {
+        let (limit, bad) = (self.limit(), !self.goal.invariant);
+        let Lane { search, period, .. } = &mut self.lanes[position];
+        match search {
+            Search::Forward(path) => {
+                let path = path.get_or_insert_with(|| Box::new(Path::from_initial(&self.whole)));
+                unroll(path, bad, *period, limit, deadline)
+            }
+            Search::Backward { search, whole } => {
+                let search = search.get_or_insert_with(|| {
+                    let mut search =
+                        Backward::new(&self.whole, if *whole { &self.whole } else { &self.cone }, bad, *period, limit);
+                    // Nothing rechecks that a trace is a shortest, so that must not rest on the claims of others.
+                    search.assume(if limit.is_none() { &self.goal.known } else { &[] });
+                    Box::new(search)
+                });
+                search.advance(limit, deadline)
+            }
+        }
+    }
+
+    fn backward_searches(&mut self) -> impl Iterator<Item = &mut Option<Box<Backward>>> {
+        self.lanes.iter_mut().filter_map(|lane| match &mut lane.search {
+            Search::Backward { search, .. } => Some(search),
+            Search::Forward(_) => None,
+        })
+    }
+
+    fn take_in(&mut self, lemmas: Vec<Term>) {
+        if self.limit().is_none() {
+            self.backward_searches().flatten().for_each(|search| search.assume(&lemmas));
+            self.goal.known.extend(lemmas);
+        }
+    }
+
+    /// From now on only shorter traces count, and cycles are as long as in this one.
+    fn keep(&mut self, trace: Trace) {
+        if self.limit().is_none() {
+            self.backward_searches().for_each(|search| *search = None);
+        }
+        if self.best.is_none() {
+            let needed = trace.stretches.iter().map(Stretch::period).max().unwrap_or(1);
+            self.lanes.retain(|lane| lane.period >= needed && (self.goal.bounded || lane.period < 2 * needed));
+            for lane in &mut self.lanes {
+                lane.spent = ENTRY_FEE;
+                if matches!(lane.search, Search::Backward { .. }) {
+                    lane.share *= 8;
+                }
+            }
+        }
+        self.best = Some(trace);
+    }
+
+    fn conclude(&mut self, position: usize) -> Claim {
+        match (self.best.take(), &self.lanes[position].search) {
+            (Some(trace), _) => Claim::Fails { trace, shortest: true },
+            (None, Search::Backward { search: Some(search), .. }) if !self.goal.bounded => {
+                Claim::Holds(Proof { lemmas: search.lemmas(), k: 1, acyclic: false })
+            }
+            (None, _) => Claim::SafeUpTo(self.goal.max_depth),
+        }
+    }
+
+    fn next_lane(&self) -> Option<usize> {
+        let is_weary = !self.goal.bounded && (self.polish.0 >= POLISH_QUESTIONS || self.polish.1 >= POLISH_TIME);
+        (0..self.lanes.len()).filter(|_| !is_weary).min_by_key(|at| self.lanes[*at].spent / self.lanes[*at].share)
+    }
+}
+
+/// Asks for a violation at the path's end, and lays out one more step if there is none.
+fn unroll(
+    path: &mut Path,
+    bad: Term,
+    period: usize,
+    limit: Option<usize>,
+    deadline: Deadline,
+) -> Result<Progress, Stop> {
+    let violates = path.at_end(bad);
+    let within_limit = Term::all(limit.map(|limit| path.length.at_most(Term::number(limit))));
+    if let Some(model) = path.solve(violates & within_limit, &[], deadline)? {
+        return path.shorten(violates, model, shortening()).map(Progress::Found);
+    }
+    if limit.is_some_and(|limit| path.depth() >= limit) {
+        return Ok(Progress::Closed);
+    }
+    if path.depth() == MOST_DEPTH {
+        return Err(Stop::GaveUp(String::new()));
+    }
+    path.extend(1..=period);
+    path.forbid_empty_repeats();
+    Ok(Progress::Going)
+}
+
+impl Engine for Acceleration {
+    fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
+        let mut reason = String::new();
+        while let Some(position) = self.next_lane() {
+            budget.deadline.check()?;
+            self.take_in(budget.received());
+            let (start, slice) = (Instant::now(), LEAST_SLICE.max(self.lanes[position].spent));
+            let progress = self.advance(position, budget.deadline.earlier(Deadline::after(slice)));
+            self.lanes[position].spent += start.elapsed();
+            if self.best.is_some() {
+                self.polish = (self.polish.0 + 1, self.polish.1 + start.elapsed());
+            }
+            let has_more = self.cone.vars.len() < self.whole.vars.len();
+            match (progress, &mut self.lanes[position].search) {
+                (Ok(Progress::Going) | Err(Stop::OutOfTime), _) => {}
+                (Ok(Progress::Found(trace)), _) if trace.steps() == 0 => {
+                    return Ok(Claim::Fails { trace, shortest: true });
+                }
+                (Ok(Progress::Found(trace)), _) => self.keep(trace),
+                (Ok(Progress::Closed), _) => return Ok(self.conclude(position)),
+                (Ok(Progress::Spurious), Search::Backward { search, whole: whole @ false }) if has_more => {
+                    (*search, *whole) = (None, true);
+                }
+                (Ok(Progress::Spurious), _) => _ = self.lanes.remove(position),
+                (Err(Stop::GaveUp(cause)), _) => {
+                    reason = reason.max(cause);
+                    self.lanes.remove(position);
+                }
+            }
+        }
+        self.best.take().map(|trace| Claim::Fails { trace, shortest: false }).ok_or(Stop::GaveUp(reason))
+    }
+}

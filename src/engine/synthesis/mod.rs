@@ -1,0 +1,112 @@
+//! The values of the symbolic constants under which an invariant fails, gathered piece by piece.
+//!
+//! A *piece* is the projection of one path to a violation onto the constants, so every point of it is really bad.
+//! Paths may repeat loops, or a counter would give one piece for each value of its delay.
+
+mod region;
+
+use std::rc::Rc;
+
+use super::Goal;
+use super::acceleration::{Dynamics, PERIODS, Path};
+use super::projection::Projector;
+use crate::ir::{Evaluator, Role, Sort, State, Stretch, System, Term, Trace, Var};
+use crate::solver::{Deadline, Stop};
+use region::Pieces;
+
+/// After this many counterexamples longer cycles are tried, and after the longest the pieces count as endless.
+const ROUNDS_PER_PERIOD: usize = 6;
+const MOST_PIECES: usize = 500;
+
+/// The constants that the source names, and that a linear formula can speak of.
+pub fn parameters(system: &System) -> Vec<Var> {
+    let is_scalar = |var: &Var| !matches!(var.sort(), Sort::Array { .. } | Sort::Opaque(_));
+    system.with_role(Role::Constant).filter(|var| system.variables[var].span.is_some() && is_scalar(var)).collect()
+}
+
+pub struct Synthesis {
+    dynamics: Rc<Dynamics>,
+    bad: Term,
+    path: Path,
+    /// The longest cycle that the path may repeat.
+    period: usize,
+    rounds: usize,
+    projector: Projector,
+    pieces: Pieces,
+}
+
+impl Synthesis {
+    pub fn new(goal: &Goal) -> Synthesis {
+        let (dynamics, system) = (Dynamics::whole(&goal.machine), goal.machine.system.clone());
+        let parameters = parameters(&system);
+        let limits_them = |condition: &Term| condition.current_vars().iter().all(|var| parameters.contains(var));
+        let pieces = Pieces::new(&Vec::from_iter(goal.machine.invariant.iter().copied().filter(limits_them)));
+        let is_bound = move |var: Var| var.is_rigid() && !system.variables.contains_key(&var);
+        let projector =
+            Projector::new(move |leaf| leaf.as_var().is_none_or(|var| !parameters.contains(&var) && !is_bound(var)));
+        let path = Path::from_initial(&dynamics);
+        Synthesis { dynamics, bad: !goal.invariant, path, period: 1, rounds: 0, projector, pieces }
+    }
+
+    /// Adds the pieces of ever longer paths, until the constants of `counterexample` are in one.
+    /// `witnesses` gets a violating run from each.
+    pub fn exclude(
+        &mut self,
+        counterexample: &Trace,
+        witnesses: &mut Vec<Trace>,
+        deadline: Deadline,
+    ) -> Result<(), Stop> {
+        let endless = || Stop::GaveUp("the bad values fall into ever more pieces".into());
+        let (period, _) = PERIODS.get(self.rounds / ROUNDS_PER_PERIOD).ok_or_else(endless)?;
+        let period = counterexample.stretches.iter().map(Stretch::period).fold(*period, usize::max);
+        self.rounds += 1;
+        if period > self.period && !self.dynamics.slopes.is_empty() {
+            (self.period, self.path) = (period, Path::from_initial(&self.dynamics));
+        }
+        loop {
+            let violates = self.path.at_end(self.bad);
+            while let Some(model) = self.path.solve(violates & !self.pieces.union(), &[], deadline)? {
+                let formulas = [&self.path.conditions[..], &[violates]].concat();
+                let piece = self.projector.project(&formulas, &mut Evaluator::new(&model, None))?;
+                witnesses.push(self.path.trace(&model)?);
+                if self.pieces.add(piece) > MOST_PIECES {
+                    return Err(endless());
+                }
+            }
+            if Evaluator::new(&counterexample.states[0], None).holds(self.pieces.union())? {
+                return Ok(());
+            }
+            if self.path.depth() >= counterexample.steps() {
+                return Err(Stop::GaveUp("a counterexample could not be found again".into()));
+            }
+            self.path.extend(1..=self.period);
+        }
+    }
+
+    /// All values that the types allow and that are not known to be bad.
+    pub fn region(&mut self, deadline: Deadline) -> Result<Term, Stop> {
+        self.pieces.simplify(deadline)?;
+        Ok(Term::all(self.pieces.cubes().map(|cube| Term::any(cube.iter().map(|literal| !*literal)))))
+    }
+
+    /// A guess at a safe region, when the pieces do not end: what lies outside a bound that they all share.
+    pub fn cautious_region(&mut self, deadline: Deadline) -> Result<CautiousRegion, Stop> {
+        self.pieces.shared_bounds(deadline).map(|bounds| CautiousRegion { bounds })
+    }
+}
+
+pub struct CautiousRegion {
+    bounds: Vec<Term>,
+}
+
+impl CautiousRegion {
+    /// Gives up each bound beyond which these bad values lie.
+    pub fn exclude(&mut self, constants: &State) {
+        let mut evaluator = Evaluator::new(constants, None);
+        self.bounds.retain(|bound| evaluator.holds(*bound) == Ok(true));
+    }
+
+    pub fn formula(&self) -> Term {
+        Term::any(self.bounds.iter().map(|bound| !*bound))
+    }
+}

@@ -1,0 +1,100 @@
+//! A union of cubes over the constants, and its simplification. Only values that the types allow matter.
+
+use crate::ir::{Op, OrderedSet, Relation, Term};
+use crate::solver::{Deadline, Solver, Stop, Workload};
+
+pub struct Pieces {
+    /// Knows the types of the constants.
+    solver: Solver,
+    cubes: Vec<Vec<Term>>,
+    /// Every literal that a piece has had.
+    literals: OrderedSet<Term>,
+}
+
+fn union(cubes: &[Vec<Term>]) -> Term {
+    Term::any(cubes.iter().map(|cube| Term::all(cube.iter().copied())))
+}
+
+/// A linear equation as two bounds, so that `a = b` and `a > b` can merge.
+fn as_bounds(literal: Term) -> Vec<Term> {
+    match literal.op() {
+        Op::Compare(Relation::Equal, value) if *literal.args()[0].op() != Op::Mod => {
+            let (subject, value) = (literal.args()[0], Term::number(value.clone()));
+            vec![subject.at_most(value), value.at_most(subject)]
+        }
+        _ => vec![literal],
+    }
+}
+
+impl Pieces {
+    pub fn new(types: &[Term]) -> Pieces {
+        let mut solver = Solver::new(Workload::Incremental);
+        solver.assert_all(types, 0);
+        Pieces { solver, cubes: Vec::new(), literals: OrderedSet::default() }
+    }
+
+    /// Returns how many there are now.
+    pub fn add(&mut self, literals: Vec<Term>) -> usize {
+        let mut cube: Vec<Term> = literals.into_iter().flat_map(as_bounds).collect();
+        // Literals are dropped from the end, and a relation says more than a bound on one constant.
+        cube.sort_by_cached_key(|literal| std::cmp::Reverse(literal.current_vars().len()));
+        self.literals.extend(&cube);
+        self.cubes.push(cube);
+        self.cubes.len()
+    }
+
+    pub fn cubes(&self) -> impl Iterator<Item = &[Term]> {
+        self.cubes.iter().map(Vec::as_slice)
+    }
+
+    pub fn union(&self) -> Term {
+        union(&self.cubes)
+    }
+
+    fn implies(&mut self, premises: &[Term], conclusion: Term, deadline: Deadline) -> Result<bool, Stop> {
+        let lits: Vec<_> = premises.iter().chain([&!conclusion]).map(|formula| self.solver.lit(*formula, 0)).collect();
+        Ok(!self.solver.check(&lits, deadline)?)
+    }
+
+    /// Grows each cube as far as the union allows, and drops those that the others then cover.
+    pub fn simplify(&mut self, deadline: Deadline) -> Result<(), Stop> {
+        let (all, mut grown) = (self.union(), Vec::new());
+        for mut cube in self.cubes.clone().into_iter().rev() {
+            if !self.implies(&cube, union(&grown), deadline)? {
+                self.grow(&mut cube, all, deadline)?;
+                grown.push(cube);
+            }
+        }
+        grown.sort_by_key(Vec::len);
+        for position in (0..grown.len()).rev() {
+            let cube = grown.remove(position);
+            if !self.implies(&cube, union(&grown), deadline)? {
+                grown.insert(position, cube);
+            }
+        }
+        self.cubes = grown;
+        Ok(())
+    }
+
+    /// Drops each literal without which the cube still lies within `all`.
+    fn grow(&mut self, cube: &mut Vec<Term>, all: Term, deadline: Deadline) -> Result<(), Stop> {
+        for position in (0..cube.len()).rev() {
+            let literal = cube.remove(position);
+            if !self.implies(cube, all, deadline)? {
+                cube.insert(position, literal);
+            }
+        }
+        Ok(())
+    }
+
+    /// The literals that hold in all pieces, and that the types do not imply.
+    pub fn shared_bounds(&mut self, deadline: Deadline) -> Result<Vec<Term>, Stop> {
+        let (all, mut shared) = ([self.union()], Vec::new());
+        for literal in self.literals.clone() {
+            if self.implies(&all, literal, deadline)? && !self.implies(&[], literal, deadline)? {
+                shared.push(literal);
+            }
+        }
+        Ok(shared)
+    }
+}
