@@ -169,6 +169,17 @@ impl System {
         values.chain(conditions).flat_map(Term::current_vars).filter(is_choice).collect()
     }
 
+    /// Each definition with those that it reads written out.
+    pub fn inlined_definitions(&self) -> OrderedMap<Var, Term> {
+        let mut inliner = super::Rewriter::substitution();
+        let inline = |(var, definition)| {
+            let value = inliner.rewrite(definition);
+            inliner.bind(Term::var(var), value);
+            (var, value)
+        };
+        self.definitions().map(inline).collect()
+    }
+
     pub fn definitions(&self) -> impl Iterator<Item = (Var, Term)> {
         self.variables.iter().filter_map(|(var, variable)| match variable.role {
             Role::Defined(term) => Some((*var, term)),

@@ -6,6 +6,7 @@ mod examples;
 mod layers;
 mod limits;
 mod proofs;
+mod lustre;
 mod sal_errors;
 mod sal_lowering;
 mod sal_support;

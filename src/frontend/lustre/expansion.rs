@@ -1,5 +1,5 @@
 //! From templates to one system. A state of the system is one step of the program: the inputs of that step, and the
-//! values that streams had at the one before. Every stream is then a definition.
+//! values that streams had at the one before. Every stream is then a definition, until `retiming`.
 //!
 //! A call on a clock is computed at every step, and what it gives while it sleeps is of no meaning. So each of its
 //! streams that is remembered or has a range keeps its old value then, and nothing that it claims or assumes counts.
@@ -7,6 +7,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use super::retiming::retime;
 use super::template::{Model, Stream, Template};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{
@@ -16,14 +17,22 @@ use crate::ir::{
 /// How many scalars and calls a program may have when every call is written out.
 const MAX_SIZE: usize = 1_000_000;
 
-/// The name of the flag that is true at the first step.
-const FIRST_STEP: &str = "(true -> false)";
-
 pub struct Expansion {
     pub system: Rc<System>,
     pub properties: OrderedMap<String, (Term, Span)>,
     /// A stream that depends on itself within a step, if any does.
     pub cyclic: Option<(Var, Span)>,
+    /// What the streams that the source does not name stand for.
+    pub unnamed: Map<Var, Term>,
+}
+
+/// Of equal streams, the least is the best to show: those of the top node, then those of calls, then unnamed ones.
+pub fn preference(stream: Var) -> impl Ord {
+    (is_unnamed(stream), stream.name().contains('~'), stream)
+}
+
+fn is_unnamed(stream: Var) -> bool {
+    stream.name().starts_with('~') || stream.name().contains(".~")
 }
 
 struct Instance {
@@ -46,8 +55,8 @@ struct Expander<'m> {
     waiting: VecDeque<Instance>,
     /// For a leaf, its value at the step before.
     memories: OrderedMap<Var, Var>,
-    /// For a clock, the flag that holds until it has ticked.
-    flags: OrderedMap<Term, Var>,
+    /// For a clock, a leaf that holds until it ticks, and the flag that remembers that leaf and starts true.
+    flags: OrderedMap<Term, (Var, Var)>,
     size: usize,
 }
 
@@ -115,6 +124,15 @@ impl Expander<'_> {
         Term::var(*self.memories.entry(leaf).or_insert_with(create))
     }
 
+    /// True up to and at the first tick of a clock. All the calls on one clock share it.
+    fn flag(&mut self, active: Term, waiting: Var) -> Term {
+        let (_, flag) = self.flags.entry(active).or_insert_with(|| {
+            let later = if active.is_true() { "false".to_owned() } else { format!("pre {}", waiting.name()) };
+            (waiting, Var::new(format!("(true -> {later})"), Sort::Bool))
+        });
+        Term::var(*flag)
+    }
+
     fn instantiate(&mut self, instance: &Instance) -> Option<()> {
         let (template, active) = (&self.model.nodes[instance.node], instance.active);
         let copies = self.copies(instance.node, instance.ordinal)?;
@@ -125,10 +143,9 @@ impl Expander<'_> {
         for (leaf, before) in &template.previous {
             renaming.bind(Term::var(*before), self.memory(copies[leaf]));
         }
-        if let Some(first) = template.first {
-            let name = if active.is_true() { FIRST_STEP } else { copies[&first].name() };
-            let flag = Term::var(*self.flags.entry(active).or_insert_with(|| Var::new(name, Sort::Bool)));
-            self.system.declare(copies[&first], Role::Defined(flag), None);
+        if let Some((waiting, first)) = template.first {
+            let flag = self.flag(active, copies[&waiting]);
+            self.system.declare(copies[&waiting], Role::Defined(flag & !active), None);
             renaming.bind(Term::var(first), flag);
         }
         self.start_calls(template, active, &mut renaming)?;
@@ -207,18 +224,21 @@ impl Expander<'_> {
     }
 
     fn finish(mut self) -> Expansion {
-        let remembered = self.memories.iter().map(|(leaf, memory)| (*memory, Some(Term::var(*leaf))));
-        let waiting = self.flags.iter().map(|(clock, flag)| (*flag, Some(Term::var(*flag) & !*clock)));
-        let step = Command::assigning(remembered.chain(waiting), Term::bool(true));
+        let memories: Vec<(Var, Var)> = self.memories.into_iter().chain(self.flags.values().copied()).collect();
+        let flags: Vec<Var> = self.flags.values().map(|(_, flag)| *flag).collect();
+        let remembered = memories.iter().map(|(leaf, memory)| (*memory, Some(Term::var(*leaf))));
+        let step = Command::assigning(remembered, Term::bool(true));
         step.updates.iter().for_each(|update| self.system.declare(update.var, Role::State, None));
-        let raised = self.flags.values().map(|flag| (*flag, Some(Term::bool(true))));
+        let raised = flags.iter().map(|flag| (*flag, Some(Term::bool(true))));
         self.system.init = Action::Command(Command::assigning(raised, Term::bool(true)));
         self.system.step = Action::Command(step);
 
-        let defined: Vec<Var> = self.system.definitions().map(|(var, _)| var).collect();
-        let system = self.system.finish();
-        let cyclic = defined.into_iter().find(|var| system.variables[var].role == Role::Input);
-        let cyclic = cyclic.and_then(|var| Some((var, system.variables[&var].span?)));
-        Expansion { system: Rc::new(system), properties: self.properties, cyclic }
+        let definitions: Vec<(Var, Term)> = self.system.definitions().collect();
+        let mut system = self.system.finish();
+        let cyclic = definitions.iter().find(|(var, _)| system.variables[var].role == Role::Input);
+        let cyclic = cyclic.and_then(|(var, _)| Some((*var, system.variables[var].span?)));
+        retime(&mut system, &memories, &flags);
+        let unnamed = definitions.into_iter().filter(|(var, _)| is_unnamed(*var)).collect();
+        Expansion { system: Rc::new(system), properties: self.properties, cyclic, unnamed }
     }
 }

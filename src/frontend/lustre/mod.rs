@@ -2,12 +2,13 @@
 
 mod check;
 mod expansion;
+mod retiming;
 mod show;
 mod syntax;
 mod template;
 mod types;
 
-use std::cell::RefCell;
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
@@ -19,10 +20,8 @@ use template::Model;
 
 struct Lustre {
     model: Model,
-    /// The main node with its calls written out.
-    main: Option<Expansion>,
-    /// By the name of the system.
-    printers: RefCell<Map<String, Printer>>,
+    /// The nodes whose calls have been written out, by position. The main one always has been.
+    expanded: Map<usize, (Expansion, OnceCell<Printer>)>,
 }
 
 pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> Loaded {
@@ -44,18 +43,20 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     let valid = !diagnostics.iter().any(Diagnostic::is_error);
-    (valid.then(|| Box::new(Lustre { model, main, printers: RefCell::default() }) as _), diagnostics)
+    let expanded = top.zip(main).map(|(top, main)| (top, (main, OnceCell::new()))).into_iter().collect();
+    (valid.then(|| Box::new(Lustre { model, expanded }) as _), diagnostics)
 }
 
 impl Lustre {
     fn main(&self) -> Lowered<&Expansion> {
-        self.main.as_ref().ok_or_else(|| vec![Diagnostic::usage("the program has no node with a body")])
+        let main = self.model.main.ok_or_else(|| vec![Diagnostic::usage("the program has no node with a body")])?;
+        Ok(&self.expanded[&main].0)
     }
 }
 
 impl Program for Lustre {
     fn assertions(&self) -> Vec<String> {
-        self.main.iter().flat_map(|main| main.properties.keys().cloned()).collect()
+        self.main().into_iter().flat_map(|main| main.properties.keys().cloned()).collect()
     }
 
     fn sibling(&self, _: &str, name: &str) -> String {
@@ -79,14 +80,16 @@ impl Program for Lustre {
             let error = Diagnostic::usage(format!("the program has no node `{name}`"));
             vec![error.suggest(name, self.model.nodes.keys().map(|name| &**name))]
         })?;
-        if Some(node) == self.model.main {
-            return Ok(self.main()?.system.clone());
+        if !self.expanded.contains_key(&node) {
+            self.expanded.insert(node, (expand(&self.model, node).map_err(|error| vec![error])?, OnceCell::new()));
         }
-        Ok(expand(&self.model, node).map_err(|error| vec![error])?.system)
+        Ok(self.expanded[&node].0.system.clone())
     }
 
     fn show(&self, system: &System, formula: Term) -> String {
-        self.printers.borrow_mut().entry(system.name.clone()).or_insert_with(|| Printer::new(system)).show(formula)
+        let node = self.model.nodes.get_index_of(system.name.as_str()).expect("a system has the name of its node");
+        let (expansion, printer) = &self.expanded[&node];
+        printer.get_or_init(|| Printer::new(expansion)).show(formula)
     }
 
     fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String {

@@ -2,7 +2,8 @@
 //!
 //! The IR's integers are also reals, and Lustre's are not: every number is written for the type that its place wants.
 
-use crate::ir::{Linear, Map, Number, Op, Relation, Rewriter, Sort, System, Term, Value, Var};
+use super::expansion::{Expansion, preference};
+use crate::ir::{Linear, Map, Number, Op, Relation, Sort, Term, Value, Var};
 
 /// Loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -25,26 +26,17 @@ fn enclose((text, level): Text, outer: Level) -> String {
 }
 
 pub struct Printer {
-    /// The best name for each defined stream, and for what it is defined as once all definitions are written out.
+    /// The best stream for what one is defined as, once all definitions are written out.
     names: Map<Term, Var>,
+    unnamed: Map<Var, Term>,
 }
 
 impl Printer {
-    pub fn new(system: &System) -> Printer {
-        let mut inliner = Rewriter::substitution();
-        let mut values: Vec<(Var, Term)> = Vec::new();
-        for (var, definition) in system.definitions() {
-            values.push((var, inliner.rewrite(definition)));
-            inliner.bind(Term::var(var), values[values.len() - 1].1);
-        }
-        // The streams of the top node come before those of its calls, and those of the source before made-up ones.
-        values.sort_by_key(|(var, _)| (var.name().matches('~').count(), var.name().starts_with('~'), *var));
-        let mut names = Map::default();
-        for (var, value) in values.into_iter().filter(|(_, value)| matches!(value.op(), Op::Ite | Op::And | Op::Or)) {
-            let best = *names.entry(value).or_insert(var);
-            names.insert(Term::var(var), best);
-        }
-        Printer { names }
+    pub fn new(Expansion { system, unnamed, .. }: &Expansion) -> Printer {
+        let mut values = system.inlined_definitions();
+        values.retain(|var, value| matches!(value.op(), Op::Ite | Op::And | Op::Or) && !unnamed.contains_key(var));
+        values.sort_by_cached_key(|var, _| std::cmp::Reverse(preference(*var)));
+        Printer { names: values.into_iter().map(|(var, value)| (value, var)).collect(), unnamed: unnamed.clone() }
     }
 
     pub fn show(&self, formula: Term) -> String {
@@ -57,6 +49,7 @@ impl Printer {
         let call = |name: &str, arg: Term| (format!("{name}({})", self.show(arg)), Level::Prefix);
         match (term.op(), self.names.get(&term)) {
             (Op::Const(value), _) => constant(value, wanted),
+            (Op::Var(var), _) if self.is_spelled_out(*var, wanted) => self.text(self.unnamed[var], wanted),
             (_, Some(var)) | (Op::Var(var), _) => match (var.sort(), wanted) {
                 (Sort::Int, Sort::Real) => (format!("real({})", var.name()), Level::Prefix),
                 (Sort::Real, Sort::Int) => (format!("floor({})", var.name()), Level::Prefix),
@@ -86,6 +79,10 @@ impl Printer {
             (Op::Temporal(..), _) => call("always", args[0]),
             (Op::Store | Op::Forall(_) | Op::Bits(_), _) => unreachable!("Lustre has no {:?}", term.op()),
         }
+    }
+
+    fn is_spelled_out(&self, var: Var, wanted: Sort) -> bool {
+        self.unnamed.contains_key(&var) && var.sort() == wanted
     }
 
     fn infix(&self, args: &[Term], symbol: &str, level: Level, sort: Sort) -> Text {

@@ -34,8 +34,8 @@ pub struct Template {
     pub definitions: OrderedMap<Var, (Term, Span)>,
     /// For a leaf of a stream, the variable that stands for its `pre`.
     pub previous: OrderedMap<Var, Var>,
-    /// The leaf that is true at the node's first step only.
-    pub first: Option<Var>,
+    /// The leaf that is true until the node has taken a step, and the variable that is true at its first step.
+    pub first: Option<(Var, Var)>,
     pub calls: Vec<Call>,
     pub probes: Vec<Probe>,
     pub assumptions: Vec<Term>,

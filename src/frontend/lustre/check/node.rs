@@ -48,9 +48,9 @@ impl Scope {
 
     pub fn first(&mut self, span: Span) -> Term {
         if self.template.first.is_none() {
-            self.template.first = Some(self.add_stream("~first".into(), None, Type::Bool, span)[0]);
+            self.template.first = Some((self.add_hidden(Sort::Bool, span), Var::new("", Sort::Bool)));
         }
-        Term::all(self.template.first.map(Term::var))
+        Term::all(self.template.first.map(|(_, first)| Term::var(first)))
     }
 
     /// `pre` of one leaf. The same leaf always gives the same variable, and so the same value at the first step.
