@@ -116,6 +116,7 @@ impl Vocabulary {
         let tests = || self.tests.iter().copied().filter(|test| rich || is_short(*test));
         let mut atoms = Atoms::default();
         atoms.add(self.locations.iter().copied());
+        atoms.add(self.vars.iter().flat_map(|var| bits(*var)));
         atoms.add(tests().filter(|test| is_inequality(*test)));
         atoms.add(self.families.iter().flat_map(Family::constant_tests));
         let seen = guesses.tame.iter().flat_map(|(var, values)| values.iter().map(move |value| (*var, value.clone())));
@@ -227,6 +228,11 @@ fn pairs(vars: &[Var]) -> impl Iterator<Item = (Term, Term)> {
     (1..vars.len()).flat_map(move |gap| vars.iter().zip(&vars[gap..]).map(|(a, b)| (Term::var(*a), Term::var(*b))))
 }
 
+fn bits(var: Var) -> impl Iterator<Item = Term> {
+    let width = if let Sort::Bits(width) = var.sort() { width } else { 0 };
+    (0..width).map(move |position| Term::var(var).bit(position))
+}
+
 fn locations(var: Var) -> Vec<Term> {
     let values = is_control(var).then(|| values_of(var, usize::MAX)).flatten().unwrap_or_default();
     let needless = usize::from(values.len() <= 2);
@@ -298,7 +304,7 @@ fn atoms_in(roots: impl Iterator<Item = Term>) -> OrderedSet<Term> {
     Term::walk(roots, |term| {
         let is_atom = match term.op() {
             Op::Eq => term.args()[0].sort() != Sort::Bool,
-            op => matches!(op, Op::Compare(..) | Op::Select) && term.sort() == Sort::Bool,
+            op => matches!(op, Op::Compare(..) | Op::Select | Op::Bits(_)) && term.sort() == Sort::Bool,
         };
         atoms.extend(is_atom.then_some(term));
         !matches!(term.op(), Op::Forall(_))

@@ -5,7 +5,7 @@
 use fastrand::Rng;
 
 use super::valuation::Valuation;
-use crate::ir::{Number, Op, Relation, Sort, Term, Value, Var};
+use crate::ir::{Number, Op, Relation, Sort, Term, Value, Var, Word};
 
 /// Random values, of the kind that the model compares with.
 pub(super) struct Dice {
@@ -35,8 +35,15 @@ impl Dice {
             Sort::Bool => self.rng.bool().into(),
             Sort::Enum(sort) => Value::Enum(sort, self.rng.usize(..sort.elements().len().max(1))),
             Sort::Int | Sort::Real | Sort::Opaque(_) => self.number(var).into(),
+            Sort::Bits(width) => self.word(width).into(),
             _ => var.any_value(),
         }
+    }
+
+    /// Small numbers and single flags are what programs most often test for.
+    fn word(&mut self, width: u32) -> Word {
+        let kinds = [self.rng.i128(-1..6).cast_unsigned(), 1 << self.rng.u32(..width), self.rng.u128(..)];
+        Word::new(width, kinds[self.rng.usize(..kinds.len())])
     }
 
     fn number(&mut self, var: Var) -> Number {

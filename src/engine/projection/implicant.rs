@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use super::Projector;
+use super::words::{self, Reason};
 use crate::ir::{EvalError, Evaluator, Map, Op, Set, Sort, Term};
 
 pub(super) fn implicant(
@@ -62,7 +63,11 @@ impl Search<'_, '_> {
             }
             Op::Forall(_) => self.literals.push(formula.negated_if(!truth)),
             _ => match self.resolve_arguments(formula)? {
-                atom if atom == formula => self.literals.push(atom.negated_if(!truth)),
+                atom if atom == formula => match words::reason(atom) {
+                    None => self.literals.push(atom.negated_if(!truth)),
+                    Some(Reason::Formula(of_bits)) => self.justify(of_bits, truth)?,
+                    Some(Reason::Bits(bits)) => bits.into_iter().try_for_each(|bit| self.decide(bit).map(drop))?,
+                },
                 simpler => self.justify(simpler, truth)?,
             },
         }
@@ -95,7 +100,7 @@ impl Search<'_, '_> {
         match atom.op() {
             _ if self.justified.contains(&atom) => 0,
             _ if !self.projector.reads(atom).kept => 1,
-            Op::Var(_) | Op::Eq => 2,
+            Op::Var(_) | Op::Eq | Op::Bits(_) => 2,
             Op::Compare(..) => 3,
             _ => 4,
         }

@@ -10,6 +10,7 @@ mod implicant;
 mod substitution;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use crate::ir::{Evaluator, Map, Op, Set, Term};
 use crate::solver::{Deadline, Solver, Stop, Workload};

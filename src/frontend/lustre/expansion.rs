@@ -7,11 +7,15 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use petgraph::prelude::DiGraphMap;
+use petgraph::visit::{DfsEvent, depth_first_search};
+
 use super::retiming::retime;
 use super::template::{Model, Stream, Template};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{
-    Action, Command, Hazard, Interval, Map, OrderedMap, Rewriter, Role, Signal, SignalKind, Sort, System, Term, Var,
+    Action, Command, Hazard, Interval, Map, OrderedMap, OrderedSet, Rewriter, Role, Signal, SignalKind, Sort, System,
+    Term, Var, dependency_order,
 };
 
 /// How many scalars and calls a program may have when every call is written out.
@@ -233,12 +237,32 @@ impl Expander<'_> {
         self.system.init = Action::Command(Command::assigning(raised, Term::bool(true)));
         self.system.step = Action::Command(step);
 
-        let definitions: Vec<(Var, Term)> = self.system.definitions().collect();
+        let definitions: OrderedMap<Var, Term> = self.system.definitions().collect();
+        let cuts = cuts(&definitions);
+        for var in &cuts {
+            self.system.variables[var].role = Role::Input;
+            self.system.constraints.push(Term::var(*var).equals(definitions[var]));
+        }
         let mut system = self.system.finish();
-        let cyclic = definitions.iter().find(|(var, _)| system.variables[var].role == Role::Input);
-        let cyclic = cyclic.and_then(|(var, _)| Some((*var, system.variables[var].span?)));
+        let cyclic = cuts.first().and_then(|var| Some((*var, system.variables[var].span?)));
         retime(&mut system, &memories, &flags);
         let unnamed = definitions.into_iter().filter(|(var, _)| is_unnamed(*var)).collect();
         Expansion { system: Rc::new(system), properties: self.properties, cyclic, unnamed }
     }
+}
+
+/// Streams that together lie on every cycle of definitions. They become unknowns, and the rest stay functions.
+fn cuts(definitions: &OrderedMap<Var, Term>) -> Vec<Var> {
+    let cyclic = dependency_order(definitions, Term::var).into_iter().filter(|(_, on_cycle)| *on_cycle);
+    let mut cyclic: Vec<Var> = cyclic.map(|(var, _)| var).collect();
+    cyclic.sort_by_key(|var| preference(*var));
+    let reads = |var: &Var| definitions[var].current_vars().into_iter().zip(std::iter::repeat(*var));
+    let graph: DiGraphMap<Var, ()> = cyclic.iter().flat_map(reads).collect();
+    let mut cuts = OrderedSet::default();
+    depth_first_search(&graph, cyclic, |event| {
+        if let DfsEvent::BackEdge(_, var) = event {
+            cuts.insert(var);
+        }
+    });
+    cuts.into_iter().collect()
 }

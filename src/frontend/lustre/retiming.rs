@@ -19,7 +19,8 @@ pub fn retime(system: &mut System, memories: &[(Var, Var)], flags: &[Var]) {
     let mut promoted = OrderedMap::<Var, &[Var]>::default();
     for (leaf, memory) in memories {
         let value = values.get(leaf).copied().unwrap_or(Term::var(*leaf));
-        let is_at_hand = !value.has_current() || value.as_var().is_some_and(|var| system.variables[&var].role == Role::Input);
+        let is_at_hand =
+            !value.has_current() || value.as_var().is_some_and(|var| system.variables[&var].role == Role::Input);
         let same = equals.get(&(value, leaf.sort())).filter(|_| !is_at_hand).map_or(&[][..], Vec::as_slice);
         let best = same.iter().min_by_key(|var| (var.range().ends().is_none(), preference(**var)));
         promoted.extend(best.map(|best| (*best, same)));

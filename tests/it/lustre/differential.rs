@@ -65,7 +65,9 @@ fn replays(nodes: &[Node], property: usize, trace: &Json) -> bool {
             let read = |name: &str| state["values"][name].as_str().unwrap().to_lowercase();
             let inputs = vec![Value::Bool(read("s0") == "true"), Value::Int(read("s1").parse().unwrap())];
             values = run.step(nodes.len() - 1, &mut memory, &[], inputs);
-            (0..main.types.len()).flat_map(|at| shown(&format!("s{at}"), &values[at])).all(|(name, text)| read(&name) == text)
+            (0..main.types.len())
+                .flat_map(|at| shown(&format!("s{at}"), &values[at]))
+                .all(|(name, text)| read(&name) == text)
         });
         agrees && run.assumptions_hold && values[main.types.len() + property] == Value::Bool(false)
     })
@@ -82,14 +84,18 @@ fn compare(seeds: std::ops::Range<u64>, args: &[&str]) -> (usize, usize) {
         let run = run(&text, args);
         for (property, shortest) in expected.into_iter().enumerate() {
             let result = run.result(&format!("p{property}"));
-            let steps = result["steps"].as_u64().filter(|_| result["verdict"] == "violated").map(|steps| steps as usize);
+            let steps =
+                result["steps"].as_u64().filter(|_| result["verdict"] == "violated").map(|steps| steps as usize);
             let agrees = match steps {
                 Some(steps) if result["shortest"] == true => shortest == Some(steps).filter(|steps| *steps <= DEPTH),
                 Some(steps) => shortest.is_some_and(|shortest| shortest <= steps) || steps > DEPTH,
                 None => shortest.is_none() || args[0] == "prove" && result["verdict"] == "unknown",
             };
             assert!(agrees, "seed {seed}: p{property} fails after {shortest:?} steps\n{text}\n{run}");
-            assert!(steps.is_none() || replays(&nodes, property, &result["trace"]), "seed {seed}: p{property}\n{text}\n{run}");
+            assert!(
+                steps.is_none() || replays(&nodes, property, &result["trace"]),
+                "seed {seed}: p{property}\n{text}\n{run}"
+            );
             late += usize::from(steps > Some(0));
             safe += usize::from(result["verdict"] == "bounded" || result["verdict"] == "proved");
         }

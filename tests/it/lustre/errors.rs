@@ -19,7 +19,7 @@ fn check(text: &str, expected: Expect) {
 fn the_parser_goes_on_after_an_error_and_nothing_follows_from_it() {
     check(
         "node a(x : int) returns (y, z : int);
-var let : int;
+var then : int;
 let
   y = if x > 0 then 1;
   z = x when true;
@@ -87,35 +87,42 @@ node h() returns (x : int); let x = h(); tel",
 
 #[test]
 fn an_equation_on_a_cycle_is_a_warning() {
-    check("node main() returns (x : int); let x = 2 * x; tel", expect![[r#"
+    check(
+        "node main() returns (x : int); let x = 2 * x; tel",
+        expect![[r#"
             1:40: warning: `x` depends on itself with no `pre` between (it takes any value that solves the equations; a step with none does not exist)
-        "#]]);
+        "#]],
+    );
 }
 
 #[test]
 fn what_is_too_large_is_refused() {
     let node = |ty: &str, value: &str| format!("node main() returns (x : {ty}); let x = {value}; tel");
-    check(&node("bool", &format!("{}true", "not ".repeat(200_000))), expect![[r#"
+    check(
+        &node("bool", &format!("{}true", "not ".repeat(200_000))),
+        expect![[r#"
             1:41: error: this is nested more than 10000 deep
-        "#]]);
-    check(&node("int[1]", &format!("{}1{}", "[".repeat(100_000), "]".repeat(100_000))), expect![[r#"
+        "#]],
+    );
+    check(
+        &node("int[1]", &format!("{}1{}", "[".repeat(100_000), "]".repeat(100_000))),
+        expect![[r#"
             1:43: error: this is nested more than 10000 deep
-            1:10043: error: this is nested more than 10000 deep
-            1:20043: error: this is nested more than 10000 deep
-            1:30043: error: this is nested more than 10000 deep
-            1:40043: error: this is nested more than 10000 deep
-            1:50043: error: this is nested more than 10000 deep
-            1:60043: error: this is nested more than 10000 deep
-            1:70043: error: this is nested more than 10000 deep
-            1:80043: error: this is nested more than 10000 deep
-            1:90043: error: this is nested more than 10000 deep
-        "#]]);
-    check(&node("int[1000][1000]", "1e99999"), expect![[r#"
+        "#]],
+    );
+    check(
+        &node("int[1000][1000]", "1e99999"),
+        expect![[r#"
             1:36: error: a value cannot hold more than 65536 scalars
             1:52: error: a number may have at most 10000 digits
-        "#]]);
-    let doubling = (1..40).map(|n| format!("node n{n}() returns (x : int[900]); let x = n{0}() -> n{0}(); tel\n", n - 1));
-    check(&format!("node n0() returns (x : int[900]); let x = 0^900; tel {}", doubling.collect::<String>()), expect![[r#"
+        "#]],
+    );
+    let doubling =
+        (1..40).map(|n| format!("node n{n}() returns (x : int[900]); let x = n{0}() -> n{0}(); tel\n", n - 1));
+    check(
+        &format!("node n0() returns (x : int[900]); let x = 0^900; tel {}", doubling.collect::<String>()),
+        expect![[r#"
             null:null: error: `n39` has more than 1000000 scalars once its calls are written out
-        "#]]);
+        "#]],
+    );
 }

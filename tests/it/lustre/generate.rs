@@ -89,7 +89,9 @@ impl Generator<'_> {
         let Some(depth) = place.depth.checked_sub(1) else { return self.leaf(ty, place) };
         let place = Place { depth, ..place };
         let unguarded = Place { guarded: false, ..place };
-        let callee = self.random.choice((0..self.callees.len()).filter(|at| self.callees[*at].output() == ty).collect::<Vec<_>>());
+        let callee = self
+            .random
+            .choice((0..self.callees.len()).filter(|at| self.callees[*at].output() == ty).collect::<Vec<_>>());
         match (self.random.u8(0..14), callee) {
             (0, _) => self.leaf(ty, place),
             (1, _) => self.arrow(ty, place),

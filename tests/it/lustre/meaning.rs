@@ -41,11 +41,13 @@ fn an_unguarded_pre_is_any_value_of_its_type_and_belongs_to_one_stream_of_one_ca
 fn div_and_mod_are_euclidean_on_constants_and_on_streams() {
     let rows = (-7..=7i64).flat_map(|a| [-7, -3, -1, 1, 2, 7].map(|b| (a, b))).map(|(a, b)| {
         let (quotient, rest) = (a.div_euclid(b), a.rem_euclid(b));
-        let folded = format!("({a}) div ({b}) = {quotient} and ({a}) / ({b}) = {quotient} and ({a}) mod ({b}) = {rest}");
+        let folded =
+            format!("({a}) div ({b}) = {quotient} and ({a}) / ({b}) = {quotient} and ({a}) mod ({b}) = {rest}");
         format!("{folded} and (a = {a} and b = {b} => a div b = {quotient} and a mod b = {rest})")
     });
     let formula = rows.collect::<Vec<_>>().join(" and ");
-    let text = format!("node main(a, b : subrange [-7, 7] of int) returns (ok : bool); let ok = {formula}; check ok; tel");
+    let text =
+        format!("node main(a, b : subrange [-7, 7] of int) returns (ok : bool); let ok = {formula}; check ok; tel");
     assert!(decide(&text, &[]).is_empty());
 }
 
@@ -118,6 +120,19 @@ fn constants_types_and_functions_may_come_in_any_order_and_stay_open() {
         const SIZE = 2; OPEN : int;
         type mode = enum { On, Off };"#;
     assert!(decide(text, &["--set", "SIZE=4"]).is_empty());
+}
+
+#[test]
+fn equations_on_a_cycle_are_constraints() {
+    let text = r#"
+        node main(i : int) returns (x, y, z : int);
+        let
+          x = 2 * y - i; y = x; z = if z > 0 then 1 else 0 -> pre z;
+          --%PROPERTY "ok" x = i and z <= 1;
+          --%PROPERTY "bad_high" z = 0;
+          --%PROPERTY "bad_low" z = 1;
+        tel"#;
+    assert!(decide(text, &[]).is_empty());
 }
 
 #[test]

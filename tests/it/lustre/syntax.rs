@@ -89,17 +89,26 @@ impl Display for Expr {
             Expr::Pre(_, operand) => write!(f, "pre {}", operand.at(ATOM - 1)),
             Expr::Binary(op, sides) => {
                 let to_the_right = usize::from(matches!(*op, "->" | "=>"));
-                write!(f, "{} {op} {}", sides[0].at(level(op) + to_the_right), sides[1].at(level(op) + 1 - to_the_right))
+                write!(
+                    f,
+                    "{} {op} {}",
+                    sides[0].at(level(op) + to_the_right),
+                    sides[1].at(level(op) + 1 - to_the_right)
+                )
             }
             Expr::If(parts) => write!(f, "if {} then {} else {}", parts[0], parts[1], parts[2]),
             Expr::Make(Type::Pair, parts) => write!(f, "pair {{ flag = {}; count = {} }}", parts[1], parts[0]),
             Expr::Make(_, parts) => write!(f, "[{}]", list(parts)),
             Expr::Select(Type::Pair, parts) => write!(f, "{}.{}", parts[0].at(ATOM), parts[1].field()),
             Expr::Select(_, parts) => write!(f, "{}[{}]", parts[0].at(ATOM), parts[1]),
-            Expr::Update(Type::Pair, parts) => write!(f, "{}{{{} := {}}}", parts[0].at(ATOM), parts[1].field(), parts[2]),
+            Expr::Update(Type::Pair, parts) => {
+                write!(f, "{}{{{} := {}}}", parts[0].at(ATOM), parts[1].field(), parts[2])
+            }
             Expr::Update(_, parts) => write!(f, "{}[{} := {}]", parts[0].at(ATOM), parts[1], parts[2]),
             Expr::Call(node, args) => write!(f, "n{node}({})", list(args)),
-            Expr::Condact(node, args, parts) => write!(f, "condact({}, n{node}({}), {})", parts[0], list(args), parts[1]),
+            Expr::Condact(node, args, parts) => {
+                write!(f, "condact({}, n{node}({}), {})", parts[0], list(args), parts[1])
+            }
         }
     }
 }
@@ -116,7 +125,8 @@ pub fn text(nodes: &[Node], random: &mut fastrand::Rng) -> String {
             };
             streams.map(|at| format!("s{at} : {}; ", ty(at))).collect()
         };
-        let mut lines: Vec<String> = node.equations.iter().zip(first..).map(|(e, at)| format!("s{at} = {e};")).collect();
+        let mut lines: Vec<String> =
+            node.equations.iter().zip(first..).map(|(e, at)| format!("s{at} = {e};")).collect();
         lines.push(format!("assert {};", node.assumption));
         random.shuffle(&mut lines);
         lines.extend(node.properties.iter().zip(0..).map(|(formula, at)| format!("--%PROPERTY \"p{at}\" {formula};")));

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::lexer::Token;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::parsing::{Phrase, describe};
 
 const PHRASES: [Phrase; 7] = [
@@ -26,12 +26,9 @@ impl Builder<'_> {
             return Diagnostic::error(previous, format!("expected {wanted}, found the end of the text"));
         };
         let (span, text) = (self.span(start, end), &self.text[start..end]);
-        let next = self.tokens.get(at + 1).map(|token| token.1);
-        let is_keyword = token != Token::Name && text.starts_with(|letter: char| letter.is_ascii_alphabetic());
-        if is_keyword && expected.contains(&"name") && matches!(next, Some(Token::Colon | Token::Comma | Token::Equal))
-        {
-            let error = Diagnostic::error(span, format!("`{text}` is a keyword, so it cannot be a name"));
-            return error.help("choose another name");
+        if let Some(keyword) = self.keyword_as_name(at, &expected) {
+            let message = format!("`{}` is a keyword, so it cannot be a name", &self.text[keyword.range()]);
+            return Diagnostic::error(keyword, message).help("choose another name");
         }
         let error = match token {
             Token::Stray => Diagnostic::error(span, format!("`{}` is not part of Lustre", text.escape_debug())),
@@ -51,5 +48,18 @@ impl Builder<'_> {
             (Token::Name, _) => error.suggest(text, KEYWORDS.into_iter().filter(|word| expected.contains(word))),
             _ => error,
         }
+    }
+
+    /// A keyword, at or just before `at`, that is followed by what follows a name.
+    fn keyword_as_name(&self, at: usize, expected: &[&str]) -> Option<Span> {
+        let is_misused = |index: &usize| match self.tokens.get(*index..index + 2) {
+            Some([(start, token, _), (_, Token::Colon | Token::Comma | Token::Equal, _)]) => {
+                !matches!(token, Token::Name | Token::True | Token::False | Token::Int | Token::Bool | Token::Real)
+                    && self.text[*start..].starts_with(|letter: char| letter.is_ascii_alphabetic())
+            }
+            _ => false,
+        };
+        let mut suspects = expected.contains(&"name").then_some(at).into_iter().chain(at.checked_sub(1));
+        suspects.find(is_misused).map(|index| self.token_span(index))
     }
 }

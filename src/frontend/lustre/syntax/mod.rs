@@ -82,7 +82,10 @@ impl Builder<'_> {
             return expr;
         }
         let start = self.token_span(self.token_at(expr.span.range().start));
-        self.diagnostics.push(Diagnostic::error(start, format!("this is nested more than {MAX_NESTING} deep")));
+        let error = Diagnostic::error(start, format!("this is nested more than {MAX_NESTING} deep"));
+        if self.diagnostics.last().is_none_or(|last| last.message != error.message) {
+            self.diagnostics.push(error);
+        }
         Expr::new(ExprKind::Invalid, expr.span)
     }
 
