@@ -14,13 +14,33 @@ use crate::frontend::PlcOptions;
 #[command(name = "saltus", version, after_help = EXIT_STATUSES)]
 pub struct Arguments {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Task,
     #[command(flatten)]
     pub common: Common,
 }
 
 const EXIT_STATUSES: &str = "Exit status: 0 proved or bounded; 1 violated; 2 bad input or usage; \
                              3 unknown, conditional or vacuous; 4 internal error.";
+
+#[derive(Subcommand)]
+pub enum Task {
+    #[command(flatten)]
+    OnModel(Box<Command>),
+    #[command(flatten)]
+    Chore(Chore),
+}
+
+/// What needs no model.
+#[derive(Subcommand)]
+pub enum Chore {
+    /// List the example models, or write them to a folder
+    Examples { folder: Option<PathBuf> },
+    /// Make links named sal-smc, sal-inf-bmc and so on, under which saltus runs SAL's scripts
+    SalLinks {
+        /// [default: the folder that holds saltus]
+        folder: Option<PathBuf>,
+    },
+}
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -49,6 +69,9 @@ pub enum Command {
         /// The states of the induction step are distinct
         #[arg(long)]
         acyclic: bool,
+        /// Walk through the base case and the step for each k, and say what is wrong with each counterexample
+        #[arg(long, conflicts_with = "json")]
+        explain: bool,
     },
     /// Decide invariants, LTL and CTL on a finite model, with BDDs
     Smc {
@@ -64,6 +87,13 @@ pub enum Command {
     Timeouts(TimeoutOptions),
     /// Find the values of the symbolic constants for which an assertion holds
     Synth(Question),
+    /// Show some run of exactly N steps
+    Path {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[arg(short, long, value_name = "N", default_value_t = 10)]
+        depth: usize,
+    },
     /// Write a safety assertion and its module for another model checker
     Export {
         #[command(flatten)]
@@ -108,6 +138,12 @@ pub struct Common {
     /// Print one JSON document and nothing else
     #[arg(long, global = true)]
     pub json: bool,
+    /// Write the results as JUnit XML, for continuous integration
+    #[arg(long, global = true, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Called by the name of a SAL tool.
+    #[arg(skip)]
+    pub as_sal: bool,
     #[command(flatten)]
     pub plc: PlcOptions,
 }
@@ -181,7 +217,7 @@ impl Command {
             Command::Deadlock(options)
             | Command::Synth(options)
             | Command::Timeouts(TimeoutOptions { module: options, .. }) => &options.inputs,
-            Command::Check(inputs) | Command::Export { inputs, .. } => inputs,
+            Command::Check(inputs) | Command::Export { inputs, .. } | Command::Path { inputs, .. } => inputs,
             Command::Prove(checking)
             | Command::Bmc { checking, .. }
             | Command::Induct { checking, .. }
@@ -202,7 +238,8 @@ impl Command {
 
 impl Arguments {
     pub fn order_lemmas(&mut self, matches: &ArgMatches) {
-        let (Some(checking), Some((_, matches))) = (self.command.checking(), matches.subcommand()) else { return };
+        let Task::OnModel(command) = &mut self.command else { return };
+        let (Some(checking), Some((_, matches))) = (command.checking(), matches.subcommand()) else { return };
         let mut placed = Vec::new();
         for (id, names, assumed) in [("to_prove", &checking.to_prove, false), ("assume", &checking.assume, true)] {
             let lemmas = names.iter().map(|name| NamedLemma { name: name.clone(), assumed });

@@ -9,7 +9,7 @@ use super::problem::{Model, Problem};
 use super::proofs::Proofs;
 use super::session::Session;
 use super::supervisor::Slot;
-use super::{Failure, bounded, discovery, plain, symbolic};
+use super::{Failure, bounded, discovery, explain, plain, sal_tools, symbolic};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Budget;
 use crate::ir::{Assertion, Logic, OrderedMap, System, Term};
@@ -22,7 +22,7 @@ const FIRST_ROUND: Duration = Duration::from_millis(500);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
     Bmc { depth: usize },
-    Induct { depth: usize, plain: bool, acyclic: bool },
+    Induct { depth: usize, plain: bool, acyclic: bool, explain: bool },
     Smc { exact_depth: bool },
     Prove,
 }
@@ -30,6 +30,11 @@ pub enum Method {
 impl Method {
     fn discovers(self) -> bool {
         matches!(self, Method::Prove | Method::Induct { plain: false, .. })
+    }
+
+    /// Whether an assertion that is slow may be put aside for the others. A walk-through is told only once.
+    fn takes_turns(self) -> bool {
+        self.discovers() && !matches!(self, Method::Induct { explain: true, .. })
     }
 }
 
@@ -46,7 +51,7 @@ impl Attempt<'_> {
     fn run(&mut self, method: Method) -> Result<Outcome, Failure> {
         match method {
             Method::Bmc { depth } => bounded::bmc(self, depth),
-            Method::Induct { depth, plain: true, acyclic } => plain::induct(self, depth, acyclic),
+            Method::Induct { depth, plain: true, acyclic, .. } => plain::induct(self, depth, acyclic),
             Method::Induct { depth, acyclic, .. } => discovery::induct(self, depth, acyclic),
             Method::Smc { exact_depth } => symbolic::smc(self, exact_depth),
             Method::Prove => discovery::prove(self),
@@ -94,7 +99,7 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
     while !open.is_empty() {
         let mut left = open.len();
         for (slot, problem) in std::mem::take(&mut open) {
-            let deadline = if method.discovers() && left > 1 { Deadline::after(allowance) } else { Deadline::NEVER };
+            let deadline = if method.takes_turns() && left > 1 { Deadline::after(allowance) } else { Deadline::NEVER };
             if checker.attempt(slot, &problem, method, deadline)?.is_some() {
                 left -= 1;
             } else {
@@ -169,6 +174,10 @@ impl Checker<'_> {
             let (target, lemma) = self.lemmas.get_index(position).expect("the position is in range");
             let (target, assertion) = (target.clone(), lemma.assertion.clone());
             self.lemmas[position].assumed = match lemma.slot {
+                None if self.session.common.as_sal => {
+                    sal_tools::refuse_false_lemma(&self.problem(&target, &assertion, Method::Bmc { depth: 0 }))?;
+                    Some(vec![assertion.property.name])
+                }
                 None => Some(vec![assertion.property.name]),
                 Some(slot) => {
                     let problem = self.problem(&target, &assertion, Method::Prove);
@@ -223,6 +232,9 @@ impl Checker<'_> {
         let budget = self.session.work_on(slot).until(deadline);
         let mut attempt =
             Attempt { session: self.session, options: self.options, proofs: &mut self.proofs, problem, budget };
+        if let Method::Induct { depth, acyclic, explain: true, .. } = method {
+            explain::explain(&attempt, depth, acyclic)?;
+        }
         let mut outcome = attempt.run(method)?;
         // The counterexample rested on a guess. One that avoids them all would stand.
         if outcome.verdict == Verdict::Unknown && outcome.culprit.is_some() {

@@ -64,7 +64,18 @@ fn by_bdds(session: &Session, model: &Model, budget: &Budget) -> Result<Outcome,
             let checked = check_no_deadlock(&closures[0].model, closures[0].states.clone());
             confirmed(checked, |closure| Outcome::proved(&closure))?
         }
-        Finding::Fails { trace, shortest } => stuck(session, &model.system, trace, shortest)?,
+        Finding::Fails { trace, shortest } => {
+            let mut outcome = stuck(session, &model.system, trace, shortest)?;
+            // Counting takes every reachable state, which only SAL's verdict line is worth.
+            let count = session
+                .common
+                .as_sal
+                .then(|| model.ask(session, Term::bool(true), budget, |smc| smc.count_deadlocks()));
+            outcome
+                .extra
+                .extend(count.and_then(Result::ok).map(|count| ("deadlock_states".into(), count.to_string().into())));
+            outcome
+        }
         _ => problem::no_initial_state(),
     };
     Ok(symbolic::with_statistics(outcome, statistics).by("smc"))

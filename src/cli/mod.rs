@@ -5,18 +5,23 @@ mod assertions;
 mod bounded;
 mod deadlock;
 mod discovery;
+mod examples;
+mod explain;
 mod export;
 mod faults;
 mod liveness;
+mod path;
 mod plain;
 mod problem;
 mod proofs;
+mod sal_tools;
 mod session;
 mod supervisor;
 mod symbolic;
 mod synth;
 mod timeouts;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
@@ -25,9 +30,10 @@ use crate::diagnostic::Diagnostic;
 use crate::evidence::Rejection;
 use crate::report::Outcome;
 use crate::solver::Stop;
-use args::{Arguments, Command};
+use args::{Arguments, Chore, Command, Task};
 use assertions::Method;
 use session::Session;
+use supervisor::Event;
 
 /// Why a command ended without all of its results.
 #[derive(Debug)]
@@ -73,13 +79,32 @@ fn undecided(stop: Stop) -> Outcome {
 }
 
 pub fn main() -> ExitCode {
-    let matches = Arguments::command().get_matches();
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let translated = sal_tools::translate(&words);
+    let as_sal = translated.is_some();
+    match translated {
+        Some(Ok(translated)) => words = translated.into_iter().map(OsString::from).collect(),
+        Some(Err(message)) => clap::Error::raw(clap::error::ErrorKind::InvalidValue, message + "\n").exit(),
+        None => {}
+    }
+    let matches = Arguments::command().get_matches_from(words);
     let mut arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     arguments.order_lemmas(&matches);
-    supervisor::supervise(arguments.common.clone(), move |events| {
-        let mut session = Session::load(arguments.command.inputs(), arguments.common, events)?;
-        run(&mut session, &arguments.command)
+    arguments.common.as_sal = as_sal;
+    supervisor::supervise(arguments.common.clone(), move |events| match arguments.command {
+        Task::OnModel(command) => run(&mut Session::load(command.inputs(), arguments.common, events)?, &command),
+        Task::Chore(chore) => do_chore(chore).map(|text| _ = events.send(Event::Say(text))),
     })
+}
+
+/// Returns what to print.
+fn do_chore(chore: Chore) -> Result<String, Failure> {
+    match chore {
+        Chore::Examples { folder } => {
+            folder.map_or_else(|| Ok(examples::list()), |folder| examples::write_out(&folder))
+        }
+        Chore::SalLinks { folder } => sal_tools::install_links(folder.as_deref()),
+    }
 }
 
 fn run(session: &mut Session, command: &Command) -> Result<(), Failure> {
@@ -92,10 +117,13 @@ fn run(session: &mut Session, command: &Command) -> Result<(), Failure> {
         }
         Command::Deadlock(options) => deadlock::deadlock(session, &options.checking()),
         Command::Synth(options) => synth::synth(session, options.checking().no_faults),
+        Command::Path { depth, .. } => path::show_path(session, *depth),
         Command::Timeouts(options) => timeouts::check(session, options),
         Command::Bmc { checking, depth } => assertions::check(session, checking, Method::Bmc { depth: *depth }),
-        Command::Induct { checking, depth, plain, acyclic } => {
-            assertions::check(session, checking, Method::Induct { depth: *depth, plain: *plain, acyclic: *acyclic })
-        }
+        Command::Induct { checking, depth, plain, acyclic, explain } => assertions::check(
+            session,
+            checking,
+            Method::Induct { depth: *depth, plain: *plain, acyclic: *acyclic, explain: *explain },
+        ),
     }
 }

@@ -74,7 +74,9 @@ impl Session {
                 .help("`check` takes only files")
                 .into());
         }
-        self.files.iter().for_each(|file| self.say(format!("{}: ok\n", file.display())));
+        self.files.iter().for_each(|file| {
+            self.say(if self.common.as_sal { "Ok.\n".into() } else { format!("{}: ok\n", file.display()) })
+        });
         Ok(())
     }
 
@@ -97,19 +99,9 @@ impl Session {
         lowered
     }
 
-    /// Refuses, before any work is done, an output file that is an input or has no folder to go in.
+    /// Refuses a bad output file before any work is done.
     pub fn check_output(&self, path: &Path) -> Result<(), Diagnostic> {
-        let refuse = |cause: &str| Err(Diagnostic::usage(format!("cannot write `{}`: {cause}", path.display())));
-        if path
-            .canonicalize()
-            .is_ok_and(|target| self.files.iter().any(|file| file.canonicalize().is_ok_and(|f| f == target)))
-        {
-            return refuse("it is an input of this run");
-        }
-        match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
-            Some(folder) if !folder.is_dir() => refuse("its folder does not exist"),
-            _ => Ok(()),
-        }
+        self.sources.check_output(path)
     }
 
     pub fn say(&self, text: String) {

@@ -3,6 +3,7 @@
 //! It never waits for the work to stop, so a run ends on time even inside a solver or a huge lowering.
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,7 +13,9 @@ use std::time::{Duration, Instant};
 use super::Failure;
 use super::args::Common;
 use crate::diagnostic::{Diagnostic, Sources, panic_message};
-use crate::report::{Colour, Outcome, Report, Verdict, render_diagnostic, render_json, render_outcome};
+use crate::report::{
+    Colour, Kind, Outcome, Report, Verdict, render_as_sal, render_diagnostic, render_json, render_outcome, write_junit,
+};
 
 /// Terms are walked recursively, here and in Yices. Only the pages that are touched cost anything.
 const STACK_BYTES: usize = 1 << 30;
@@ -44,6 +47,8 @@ struct Entry {
 
 struct Supervisor {
     json: bool,
+    as_sal: bool,
+    junit: Option<PathBuf>,
     start: Instant,
     report: Report,
     entries: Vec<Entry>,
@@ -56,6 +61,8 @@ struct Supervisor {
 pub fn supervise(common: Common, work: impl FnOnce(Sender<Event>) -> Result<(), Failure> + Send + 'static) -> ExitCode {
     let mut supervisor = Supervisor {
         json: common.json,
+        as_sal: common.as_sal,
+        junit: common.junit.clone(),
         start: Instant::now(),
         report: Report::default(),
         entries: Vec::new(),
@@ -134,13 +141,28 @@ impl Supervisor {
         if outcome.verdict == Verdict::Unknown {
             outcome.depth = outcome.depth.max(self.entries.get(slot.0).and_then(|entry| entry.outcome.depth));
         }
-        if settled && !self.json {
+        if settled && self.as_sal {
+            self.print_as_sal(&outcome);
+        } else if settled && !self.json {
             self.print(&render_outcome(&self.report.sources, &outcome, colour(&std::io::stdout())));
         }
         let entry = Entry { outcome, settled };
         match self.entries.get_mut(slot.0) {
             Some(old) => *old = entry,
             None => self.entries.push(entry),
+        }
+    }
+
+    /// What SAL has no words for goes to standard error in saltus's own, where no script mistakes it.
+    fn print_as_sal(&mut self, outcome: &Outcome) {
+        let is_one_of_many = self.entries.iter().filter(|entry| entry.outcome.kind != Kind::Fault).count() > 1;
+        match render_as_sal(outcome) {
+            Some(lines) if is_one_of_many => self.print(&format!("{}:\n{lines}", outcome.name)),
+            Some(lines) => self.print(&lines),
+            None if matches!(outcome.verdict, Verdict::Proved | Verdict::Bounded) => {}
+            None => {
+                _ = std::io::stderr().write_all(render_outcome(&self.report.sources, outcome, Colour(false)).as_bytes())
+            }
         }
     }
 
@@ -197,7 +219,9 @@ impl Supervisor {
     fn finish(mut self, ending: Result<(), Failure>) -> ExitCode {
         self.report.results = self.entries.drain(..).filter(|entry| entry.settled).map(|entry| entry.outcome).collect();
         let any = |verdicts: &[Verdict]| self.report.results.iter().any(|result| verdicts.contains(&result.verdict));
-        let status = match ending {
+        let has_sal_line = |result: &Outcome| result.kind == Kind::Fault || render_as_sal(result).is_some();
+        let mut status = match ending {
+            Ok(()) if self.as_sal && self.report.results.iter().all(has_sal_line) => 0,
             Ok(()) if any(&[Verdict::Violated]) => 1,
             Ok(()) if any(&[Verdict::Conditional, Verdict::Unknown, Verdict::Vacuous]) => 3,
             Ok(()) => 0,
@@ -211,6 +235,10 @@ impl Supervisor {
                 4
             }
         };
+        if let Some(Err(error)) = self.junit.as_ref().map(|path| write_junit(path, &self.report)) {
+            self.diagnose(error);
+            status = 2;
+        }
         if self.json {
             self.print(&render_json(&self.report));
         }

@@ -79,6 +79,25 @@ impl Sources {
         &self.files[id.0]
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
+    /// Refuses an output file that is one of these, or has no folder to go in.
+    pub fn check_output(&self, path: &Path) -> Result<(), Diagnostic> {
+        let refuse = |cause: &str| Err(Diagnostic::usage(format!("cannot write `{}`: {cause}", path.display())));
+        if path
+            .canonicalize()
+            .is_ok_and(|target| self.paths().flat_map(Path::canonicalize).any(|input| input == target))
+        {
+            return refuse("it is an input of this run");
+        }
+        match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
+            Some(folder) if !folder.is_dir() => refuse("its folder does not exist"),
+            _ => Ok(()),
+        }
+    }
+
     pub fn snippet(&self, span: Span) -> &str {
         self.file(span.file).text.get(span.range()).unwrap_or("")
     }

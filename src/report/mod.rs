@@ -2,9 +2,11 @@
 
 mod diagnostics;
 mod json;
+mod junit;
 mod outcome;
 mod output_file;
 mod relevance;
+mod sal_dialect;
 mod smtlib;
 mod stretch_view;
 mod text;
@@ -12,12 +14,14 @@ mod trace_view;
 
 pub use diagnostics::render_diagnostic;
 pub use json::render_json;
+pub use junit::write_junit;
 pub use outcome::{Kind, Location, Outcome, Verdict};
 pub use output_file::write_whole;
 pub use relevance::variables_that_matter;
+pub use sal_dialect::{render_as_sal, render_sal_steps};
 pub use smtlib::{render_certificate, render_horn, render_vmt};
 pub use stretch_view::{Change, StretchView};
-pub use text::render_outcome;
+pub use text::{render_outcome, render_trace};
 pub use trace_view::{FiredCommand, StepView, TraceView};
 
 use crate::diagnostic::{Diagnostic, Sources};

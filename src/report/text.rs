@@ -42,6 +42,13 @@ pub fn render_outcome(sources: &Sources, outcome: &Outcome, colour: Colour) -> S
     text
 }
 
+/// `first` says what the first state is.
+pub fn render_trace(trace: &TraceView, first: &str) -> String {
+    let mut text = String::new();
+    write_trace(&mut text, trace, first);
+    text
+}
+
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,6 +2,7 @@
 
 mod delays;
 mod differential;
+mod documents;
 mod examples;
 mod layers;
 mod limits;
@@ -10,5 +11,6 @@ mod proofs;
 mod sal_errors;
 mod sal_lowering;
 mod sal_support;
+mod sal_tools;
 pub mod support;
 mod synth;

@@ -135,6 +135,12 @@ impl Smc {
         }
     }
 
+    /// How many reachable states have no successor.
+    pub fn count_deadlocks(&mut self) -> Result<BigUint, Stop> {
+        let stuck = self.model().stuck()?.iter().fold(self.reach.all()?, |states, part| &states & part);
+        Ok(self.reach.model.count(&stuck)?)
+    }
+
     /// Absent unless some question has needed all reachable states.
     pub fn statistics(&self) -> Option<Statistics> {
         let states = self.reach.model.count(self.reach.closed.as_ref()?).ok()?;

@@ -1,0 +1,48 @@
+//! Results as JUnit XML, for continuous integration. What exits with 1 is a failure, and what exits with 3 an error.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use super::{Colour, Report, Verdict, render_diagnostic, render_outcome, write_whole};
+use crate::diagnostic::Diagnostic;
+
+fn escaped(text: &str) -> String {
+    let escape = |c: char| match c {
+        '<' | '>' | '&' | '"' | '\'' => format!("&#{};", u32::from(c)),
+        // XML has no way to write these.
+        '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}' => "\u{fffd}".into(),
+        _ => c.into(),
+    };
+    text.chars().map(escape).collect()
+}
+
+pub fn write_junit(path: &Path, report: &Report) -> Result<(), Diagnostic> {
+    report.sources.check_output(path)?;
+    let suite = report.sources.paths().next().map_or("saltus".into(), |path| path.display().to_string());
+    write_whole(path, &render(report, &suite))
+}
+
+fn render(report: &Report, suite: &str) -> String {
+    let results = report.results.iter().map(|outcome| {
+        let element = match outcome.verdict {
+            Verdict::Proved | Verdict::Bounded => "system-out",
+            Verdict::Violated => "failure",
+            Verdict::Conditional | Verdict::Unknown | Verdict::Vacuous => "error",
+        };
+        (&outcome.name[..], outcome.seconds, element, render_outcome(&report.sources, outcome, Colour(false)))
+    });
+    let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+    let errors = errors.map(|error| ("input", 0.0, "error", render_diagnostic(&report.sources, error, Colour(false))));
+    let cases: Vec<(&str, f64, &str, String)> = results.chain(errors).collect();
+    let count = |element: &str| cases.iter().filter(|case| case.2 == element).count();
+    let (suite, tests, failures, errors) = (escaped(suite), cases.len(), count("failure"), count("error"));
+    let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    _ = writeln!(xml, r#"<testsuite name="{suite}" tests="{tests}" failures="{failures}" errors="{errors}">"#);
+    for (name, seconds, element, text) in &cases {
+        let summary = escaped(text.lines().next().unwrap_or_default());
+        let message = if *element == "system-out" { String::new() } else { format!(r#" message="{summary}""#) };
+        _ = writeln!(xml, r#"  <testcase classname="{suite}" name="{}" time="{seconds:.3}">"#, escaped(name));
+        _ = writeln!(xml, "    <{element}{message}>{}</{element}>\n  </testcase>", escaped(text));
+    }
+    xml + "</testsuite>\n"
+}
