@@ -7,6 +7,7 @@ use petgraph::unionfind::UnionFind;
 use super::numeric::Guesses;
 use crate::engine::Goal;
 use crate::engine::cone::{Cone, is_control, values_of};
+use crate::engine::forms::{plain_tests, unprimed};
 use crate::ir::{Linear, Number, Op, OrderedMap, OrderedSet, Relation, Role, Set, Shape, Sort, Term, Var};
 use crate::transform::Machine;
 
@@ -76,11 +77,8 @@ impl Vocabulary {
         }
         let initial = vars.iter().filter_map(|var| Some(Term::var(*var).equals(*machine.initial_values.get(var)?)));
         let atoms = atoms_in(text.into_iter().chain(initial));
-        let mut unprimed = crate::ir::Rewriter::new(|term| match term.op() {
-            Op::Next(var) => Some(Term::var(*var)),
-            _ => (!term.has_next()).then_some(term),
-        });
-        let tests = atoms_in(atoms.iter().map(|atom| unprimed.rewrite(*atom)));
+        let plain = atoms.iter().take(MOST_PER_SOURCE / 8).flat_map(|atom| plain_tests(*atom));
+        let tests = atoms_in(atoms.iter().copied().chain(plain).map(unprimed));
         let tests = tests
             .into_iter()
             .take(4 * MOST_PER_SOURCE)

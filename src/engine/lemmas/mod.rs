@@ -19,9 +19,10 @@ mod valuation;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::cone::{Cone, is_frozen};
+use super::cone::Cone;
+use super::premise::Premised;
 use super::{Budget, Claim, Engine, Goal};
-use crate::ir::{Op, OrderedSet, Proof, Term};
+use crate::ir::{OrderedSet, Proof, Term};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 use crate::transform::Machine;
 use atoms::{Vocabulary, positive};
@@ -59,29 +60,9 @@ const PLANS: [Plan; 11] = [
     Plan { steps: 80000, rich: true, width: 9, k: 2, seeds: 0, queries: 40000, seconds: 600 },
 ];
 
-/// The goal, as `premise => property`.
-struct Setting {
-    machine: Rc<Machine>,
-    /// Speaks only of values that never change, so the runs in which it fails can be ignored.
-    premise: Term,
-    property: Term,
-}
-
-impl Setting {
-    fn of(goal: &Goal) -> Setting {
-        let alternatives = match goal.invariant.op() {
-            Op::Or => goal.invariant.args().to_vec(),
-            _ => (!goal.invariant).conjuncts().into_iter().map(|part| !part).collect(),
-        };
-        let never_changes = |part: &Term| part.current_vars().iter().all(|var| is_frozen(&goal.machine, *var));
-        let (frozen, others): (Vec<Term>, Vec<Term>) = alternatives.into_iter().partition(never_changes);
-        let property = if frozen.is_empty() { goal.invariant } else { Term::any(others) };
-        Setting { machine: goal.machine.clone(), premise: Term::all(frozen.into_iter().map(|part| !part)), property }
-    }
-}
-
 pub struct Lemmas {
-    setting: Setting,
+    machine: Rc<Machine>,
+    goal: Premised,
     vocabulary: Vocabulary,
     simulator: Simulator,
     /// Reachable states. A round adds others to its own copy.
@@ -98,18 +79,17 @@ pub struct Lemmas {
 
 impl Lemmas {
     pub fn new(goal: &Goal) -> Lemmas {
-        let setting = Setting::of(goal);
+        let Premised { premise, property } = Premised::of(goal);
         let vocabulary = Vocabulary::of(goal, &Cone::of(goal));
         let dice = Dice::new(vocabulary.constants.iter().cloned());
-        let simulator = Simulator::new(&goal.machine, setting.premise, setting.property, dice);
+        let simulator = Simulator::new(&goal.machine, premise, property, dice);
         let samples = Samples::new(
-            vocabulary.atoms(setting.property, &Default::default(), false),
-            setting.property,
+            vocabulary.atoms(property, &Default::default(), false),
+            property,
             &simulator.vars,
         );
         let (given, found) = (goal.known.clone(), Proof::default());
-        Lemmas {
-            setting,
+        Lemmas { machine: goal.machine.clone(), goal: Premised { premise, property },
             vocabulary,
             simulator,
             samples,
@@ -123,7 +103,7 @@ impl Lemmas {
 
     fn prepare(&mut self, plan: &Plan) -> Round {
         let guessed = numeric::guess(&self.vocabulary, &self.samples, &mut self.simulator);
-        let atoms = self.vocabulary.atoms(self.setting.property, &guessed, plan.rich);
+        let atoms = self.vocabulary.atoms(self.goal.property, &guessed, plan.rich);
         let mut samples = self.samples.with_atoms(atoms, &mut self.simulator);
         let roots = if plan.seeds > 0 {
             samples.ignore_property();
@@ -131,9 +111,9 @@ impl Lemmas {
         } else {
             let denial =
                 |part: Term| samples.table.atoms.get_index_of(&positive(part)).map(|at| (at, part != positive(part)));
-            self.setting.property.conjuncts().into_iter().map(|part| denial(part).into_iter().collect()).collect()
+            self.goal.property.conjuncts().into_iter().map(|part| denial(part).into_iter().collect()).collect()
         };
-        let mut round = Round::new(&self.setting, samples, plan.k, plan.width);
+        let mut round = Round::new(&self.machine, self.goal.premise, samples, plan.k, plan.width);
         round.rely_on(&self.given);
         round.rely_on(&self.found.lemmas);
         round.aim_at(roots);
@@ -162,14 +142,14 @@ impl Lemmas {
     /// Keeps and shares what a round has proved, but for what follows from the rest.
     fn harvest(&mut self, round: &Round, budget: &Budget) -> Result<(), Stop> {
         let mut solver = Solver::new(Workload::Incremental);
-        solver.assert_all(self.given.iter().chain(&self.found.lemmas).chain(&self.setting.machine.invariant), 0);
-        solver.assert(self.setting.premise, 0);
+        solver.assert_all(self.given.iter().chain(&self.found.lemmas).chain(&self.machine.invariant), 0);
+        solver.assert(self.goal.premise, 0);
         let mut lemmas = Vec::new();
         for lemma in round.proved() {
             let holds = solver.lit(lemma, 0);
             if solver.check(&[!holds], budget.deadline)? {
                 solver.assert_lit(holds);
-                lemmas.push(self.setting.premise.implies(lemma));
+                lemmas.push(self.goal.premise.implies(lemma));
             }
         }
         if !lemmas.is_empty() {
@@ -181,9 +161,9 @@ impl Lemmas {
     }
 
     fn proof(&self, round: &Round) -> Proof {
-        let stated: OrderedSet<Term> = self.setting.property.conjuncts().into_iter().collect();
+        let stated: OrderedSet<Term> = self.goal.property.conjuncts().into_iter().collect();
         let lemmas = round.proof().into_iter().filter(|lemma| !stated.contains(lemma));
-        let lemmas = self.found.lemmas.iter().copied().chain(lemmas.map(|lemma| self.setting.premise.implies(lemma)));
+        let lemmas = self.found.lemmas.iter().copied().chain(lemmas.map(|lemma| self.goal.premise.implies(lemma)));
         Proof { lemmas: lemmas.collect(), k: self.found.k.max(round.k), acyclic: false }
     }
 

@@ -8,13 +8,13 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::Setting;
 use super::samples::Samples;
 use super::simulator::{Sample, Simulator};
 use super::table::{Bits, Literal};
 use crate::engine::Unrolling;
 use crate::ir::{Map, OrderedMap, OrderedSet, Set, Term};
 use crate::solver::{Deadline, Lit, Stop};
+use crate::transform::Machine;
 
 /// How far a run goes on from each state that joins the samples.
 const FOLLOW_UP_STEPS: usize = 24;
@@ -53,14 +53,14 @@ pub(super) struct Round {
 }
 
 impl Round {
-    pub fn new(setting: &Setting, samples: Samples, k: usize, width: usize) -> Round {
+    pub fn new(machine: &Rc<Machine>, premise: Term, samples: Samples, k: usize, width: usize) -> Round {
         let unroll = |mut run: Unrolling, steps: usize| {
-            run.solver.assert(setting.premise, 0);
             (0..steps).for_each(|_| run.extend());
+            (0..=steps).for_each(|frame| run.solver.assert(premise, frame));
             run
         };
-        let bases = (0..k).map(|steps| unroll(Unrolling::from_initial(&setting.machine), steps)).collect();
-        let step = unroll(Unrolling::from_anywhere(&setting.machine), k);
+        let bases = (0..k).map(|steps| unroll(Unrolling::from_initial(machine), steps)).collect();
+        let step = unroll(Unrolling::from_anywhere(machine), k);
         let (conjectures, by_lit) = Default::default();
         Round {
             samples,

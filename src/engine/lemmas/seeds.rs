@@ -64,7 +64,7 @@ fn triples(table: &Table, locations: usize, literals: &[Literal]) -> Vec<Vec<Lit
             premises.retain(|place| pair.iter().all(|literal| !table.is_unseen(&[*literal, *place])));
             for place in premises {
                 let cube = vec![place, pair[0].min(pair[1]), pair[0].max(pair[1])];
-                found.insert(cube.clone(), table.evidence(&cube));
+                found.insert(cube.clone(), table.evidence(&cube, 0.0));
             }
         }
     }

@@ -62,13 +62,15 @@ pub(super) struct Simulator {
 }
 
 impl Simulator {
-    /// Runs start only where `premise` holds. No jump passes a change in `watched`.
+    /// Runs stay where `premise` holds. No jump passes a change in `watched`.
     pub fn new(machine: &Rc<Machine>, premise: Term, watched: Term, dice: Dice) -> Simulator {
         let vars: Vec<Var> = machine.variables().collect();
         let after = |var: Var| if is_choice(machine, var) { Term::var(var) } else { Term::next(var) };
         let starting = machine.init.iter().chain(&machine.invariant).copied().chain(premise.conjuncts()).collect();
+        let may_fail = |part: &Term| part.current_vars().iter().any(|var| !is_frozen(machine, *var));
+        let kept = premise.conjuncts().into_iter().filter(may_fail);
         let mut priming = Rewriter::priming();
-        let stepping = machine.step.iter().copied().chain(machine.invariant.iter().map(|term| priming.rewrite(*term)));
+        let stepping = machine.step.iter().copied().chain(machine.invariant.iter().copied().chain(kept).map(|term| priming.rewrite(term)));
         let stepping: Vec<Term> = stepping.filter(|term| term.has_current() || term.has_next()).collect();
         let comparisons = comparisons(stepping.iter().chain(machine.next_values.values()).copied().chain([watched]));
         let init = Stage::new(&vars, &machine.initial_values, Term::var, starting);
@@ -162,9 +164,10 @@ impl Simulator {
             return Ok(None);
         }
         if !Repair::solve(&mut step.valuation, dice, &step.constraints, EFFORT) {
-            let exact = |_: &[Term]| {
+            let exact = |constraints: &[Term]| {
                 let mut run = Unrolling::from_anywhere(machine);
                 run.extend();
+                run.solver.assert_all(constraints, 0);
                 run
             };
             let scalars = loaded.iter().filter(|(at, _)| !matches!(from.values[*at], Value::Array(_)));

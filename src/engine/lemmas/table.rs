@@ -44,7 +44,7 @@ impl Bits {
     }
 
     fn count(&self) -> u32 {
-        self.0.iter().map(|word| word.count_ones()).sum()
+        self.0.iter().filter(|word| **word != 0).map(|word| word.count_ones()).sum()
     }
 
     pub fn ones(&self) -> impl Iterator<Item = usize> {
@@ -80,12 +80,14 @@ pub(super) struct Table {
     rows: OrderedSet<Bits>,
     columns: Vec<Bits>,
     every_row: Bits,
+    /// For each atom, in how many rows it holds.
+    true_in: Vec<usize>,
 }
 
 impl Table {
     pub fn new(atoms: OrderedSet<Term>) -> Table {
         let columns = vec![Bits::default(); atoms.len()];
-        Table { atoms, rows: OrderedSet::default(), columns, every_row: Bits::default() }
+        Table { true_in: vec![0; atoms.len()], atoms, rows: OrderedSet::default(), columns, every_row: Bits::default() }
     }
 
     pub fn row_count(&self) -> usize {
@@ -98,6 +100,7 @@ impl Table {
         if new {
             let row = &self.rows[at];
             self.columns.iter_mut().enumerate().for_each(|(atom, column)| column.append(at, row.get(atom)));
+            row.ones().for_each(|atom| self.true_in[atom] += 1);
             self.every_row.append(at, true);
         }
         (at, new)
@@ -113,10 +116,15 @@ impl Table {
         rows
     }
 
-    pub fn is_unseen(&self, cube: &[Literal]) -> bool {
+    /// The rows that satisfy the cube, a word at a time.
+    fn words_with(&self, cube: &[Literal]) -> impl Iterator<Item = u64> {
         let word = |at: usize, (atom, truth): &Literal| self.columns[*atom].0[at] ^ if *truth { 0 } else { u64::MAX };
-        let mut words = self.every_row.0.iter().enumerate();
-        words.all(|(at, rows)| cube.iter().fold(*rows, |rows, literal| rows & word(at, literal)) == 0)
+        let words = self.every_row.0.iter().enumerate();
+        words.map(move |(at, rows)| cube.iter().fold(*rows, |rows, literal| rows & word(at, literal)))
+    }
+
+    pub fn is_unseen(&self, cube: &[Literal]) -> bool {
+        self.words_with(cube).all(|word| word == 0)
     }
 
     /// The formula that says that the cube does not hold.
@@ -125,13 +133,21 @@ impl Table {
     }
 
     /// How many samples the cube would have if its weakest link held by chance: the more, the likelier it is a law.
-    pub fn evidence(&self, cube: &[Literal]) -> f32 {
-        let expected = |at: usize| {
-            let others = [&cube[..at], &cube[at + 1..]].concat();
-            self.rows_with(&others).count() as f32 * self.rows_with(&cube[at..=at]).count() as f32
-                / self.rows.len() as f32
+    /// Anything up to `floor` may be given as zero.
+    pub fn evidence(&self, cube: &[Literal], floor: f32) -> f32 {
+        let share = |(atom, truth): Literal| {
+            let share = self.true_in[atom] as f32 / self.rows.len() as f32;
+            if truth { share } else { 1.0 - share }
         };
-        if cube.len() < 2 { f32::INFINITY } else { (0..cube.len()).map(expected).fold(f32::INFINITY, f32::min) }
+        let mut least = f32::INFINITY;
+        for at in (0..cube.len()).filter(|_| cube.len() > 1) {
+            let others = self.rows_with(&[&cube[..at], &cube[at + 1..]].concat());
+            least = least.min(others.count() as f32 * share(cube[at]));
+            if least <= floor {
+                return 0.0;
+            }
+        }
+        least
     }
 
     /// A short cube of at most `width` of the `allowed` atoms that `state` satisfies and no sample does, with its evidence.
@@ -146,8 +162,9 @@ impl Table {
                 search.found.extend(search.greedy().filter(|cube| cube.len() <= width));
             }
             for cube in search.found.drain(..) {
-                let evidence = self.evidence(&cube);
-                if best.as_ref().is_none_or(|(_, best)| evidence > *best * MARKED_GAIN) {
+                let floor = best.as_ref().map_or(-1.0, |(_, evidence)| evidence * MARKED_GAIN);
+                let evidence = self.evidence(&cube, floor);
+                if evidence > floor {
                     best = Some((cube, evidence));
                 }
             }
@@ -203,7 +220,9 @@ impl Search<'_> {
             let words = self.table.rows[row].0.iter().zip(&self.state.0).zip(&self.allowed.0);
             words.map(|((sample, state), allowed)| (sample ^ state) & allowed)
         };
-        let some_rows = rows.ones().step_by(1 + rows.count() as usize / 256);
+        let occupied = || rows.0.iter().enumerate().filter(|(_, word)| **word != 0);
+        let some_words = occupied().step_by(1 + occupied().count() / 48);
+        let some_rows = some_words.map(|(at, word)| at * 64 + word.trailing_zeros() as usize).chain(rows.ones().take(16));
         let Some(nearest) = some_rows.min_by_key(|row| words(*row).map(u64::count_ones).sum::<u32>()) else {
             return false;
         };

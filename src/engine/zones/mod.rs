@@ -13,8 +13,9 @@ mod space;
 use std::collections::BTreeSet;
 
 use super::cone::{Cone, is_choice, is_control};
+use super::premise::Premised;
 use super::{Budget, Claim, Engine, Goal};
-use crate::ir::{Linear, Op, OrderedMap, OrderedSet, Proof, Relation, Term, Var};
+use crate::ir::{Linear, Op, OrderedMap, OrderedSet, Proof, Relation, Sort, Term, Var};
 use crate::solver::{Deadline, Stop};
 use executor::{Executor, Location, Program};
 use invariant::Part;
@@ -42,7 +43,7 @@ enum Predicates {
     OfSteps,
 }
 
-const PLANS: [Plan; 5] = [
+const FOR_CLOCKS: &[Plan] = &[
     Plan { predicates: Predicates::None, patience: 6, any_facet: false },
     Plan { predicates: Predicates::OfGoal, patience: 12, any_facet: false },
     Plan { predicates: Predicates::None, patience: 2, any_facet: true },
@@ -50,10 +51,22 @@ const PLANS: [Plan; 5] = [
     Plan { predicates: Predicates::OfSteps, patience: 4, any_facet: true },
 ];
 
+/// Counters are related by sums more than by differences.
+const FOR_COUNTERS: &[Plan] = &[
+    Plan { predicates: Predicates::None, patience: 1, any_facet: true },
+    Plan { predicates: Predicates::None, patience: 4, any_facet: true },
+    Plan { predicates: Predicates::None, patience: 6, any_facet: false },
+    Plan { predicates: Predicates::OfGoal, patience: 3, any_facet: true },
+    Plan { predicates: Predicates::OfSteps, patience: 2, any_facet: true },
+    Plan { predicates: Predicates::OfSteps, patience: 6, any_facet: false },
+];
+
 pub struct Zones {
     goal: Goal,
+    premise: Term,
     cone: Cone,
-    /// The position in `PLANS`.
+    plans: &'static [Plan],
+    /// The position in `plans`.
     level: usize,
     search: Option<Search>,
 }
@@ -74,23 +87,27 @@ impl Zones {
     pub fn new(goal: &Goal) -> Option<Zones> {
         let cone = Cone::of(goal);
         let has_numbers = cone.state_vars(&goal.machine).any(|var| var.sort().is_numeric() && !is_control(var));
-        (has_numbers && goal.max_depth > 0).then(|| Zones { goal: goal.clone(), cone, level: 0, search: None })
+        let plans = if cone.vars.iter().any(|var| var.sort() == Sort::Real) { FOR_CLOCKS } else { FOR_COUNTERS };
+        (has_numbers && goal.max_depth > 0).then(|| Zones { goal: goal.clone(), premise: Premised::of(goal).premise, cone, plans, level: 0, search: None })
     }
 }
 
 impl Engine for Zones {
     fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
-        while let Some(plan) = PLANS.get(self.level) {
-            let search = self.search.take().map_or_else(|| Search::new(&self.goal, &self.cone, plan), Ok);
+        while let Some(plan) = self.plans.get(self.level) {
+            let search = self.search.take().map_or_else(|| Search::new(&self.goal, self.premise, &self.cone, plan), Ok);
             let outcome = search.and_then(|search| self.search.insert(search).run(budget.deadline));
             match outcome {
-                Ok(Outcome::Safe(lemmas)) => return Ok(Claim::Holds(Proof { lemmas, k: 1, acyclic: false })),
+                Ok(Outcome::Safe(lemmas)) => {
+                    let lemmas = lemmas.into_iter().map(|lemma| self.premise.implies(lemma)).collect();
+                    return Ok(Claim::Holds(Proof { lemmas, k: 1, acyclic: false }));
+                }
                 Ok(Outcome::Paused) => return Err(Stop::OutOfTime),
-                Err(TooComplex) if self.level == 0 => break,
+                Err(TooComplex) if self.search.as_ref().is_none_or(|search| search.regions.len() > MOST_LOCATIONS) => break,
                 Ok(Outcome::Unsafe) | Err(TooComplex) => (self.level, self.search) = (self.level + 1, None),
             }
         }
-        self.level = PLANS.len();
+        self.level = self.plans.len();
         Err(Stop::GaveUp("no zones for the model's locations prove it".into()))
     }
 }
@@ -103,15 +120,15 @@ enum Outcome {
 }
 
 impl Search {
-    fn new(goal: &Goal, cone: &Cone, plan: &Plan) -> Result<Search, TooComplex> {
+    fn new(goal: &Goal, premise: Term, cone: &Cone, plan: &Plan) -> Result<Search, TooComplex> {
         let machine = &*goal.machine;
         let space = Space::of(goal, cone)?;
         if space.size > MOST_DIMENSIONS {
             return Err(TooComplex);
         }
-        let predicates = predicates(goal, &space, plan.predicates);
+        let predicates = predicates(&space, plan.predicates);
         let ranges = space.axes[1..space.size].iter().filter_map(|axis| Some(axis.as_var()?.admits(*axis)));
-        let types = ranges.flat_map(Term::conjuncts).chain(cone.invariant.iter().copied());
+        let types = ranges.flat_map(Term::conjuncts).chain(cone.invariant.iter().copied()).chain(premise.conjuncts());
         let valid: Vec<Term> = types.filter(|condition| !space.is_absolute(*condition)).collect();
         let in_cone = |condition: &&Term| !condition.current_vars().is_disjoint(&cone.vars);
         let program = |functions: &OrderedMap<Var, Term>, leaf: fn(Var) -> Term, constraints: Vec<Term>| {
@@ -176,16 +193,15 @@ impl Search {
 }
 
 /// Linear comparisons of the state whose two sides are both convex.
-fn predicates(goal: &Goal, space: &Space, source: Predicates) -> OrderedSet<Term> {
+fn predicates(space: &Space, source: Predicates) -> OrderedSet<Term> {
     const MOST: usize = 24;
-    let mut tests = Vec::new();
-    Term::walk([goal.invariant].into_iter().filter(|_| source != Predicates::None), |term| {
-        tests.push(term);
-        true
-    });
-    tests.extend(space.comparisons.iter().filter(|_| source == Predicates::OfSteps));
+    let tests = match source {
+        Predicates::None => return OrderedSet::default(),
+        Predicates::OfGoal => &space.goal_tests,
+        Predicates::OfSteps => &space.tests,
+    };
     let mut predicates = OrderedSet::default();
-    for test in tests {
+    for &test in tests {
         let Op::Compare(relation, bound) = test.op() else { continue };
         let (argument, bound) = (test.args()[0], Term::number(bound.clone()));
         let is_lasting = argument.current_vars().is_disjoint(&space.fleeting);

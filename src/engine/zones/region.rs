@@ -11,6 +11,7 @@ use crate::ir::{Linear, Map, Number, Op, OrderedSet, Term};
 const JUMPS: usize = 3;
 /// After this many joins beyond its patience, a region only loses constraints.
 const LAST_JOINS: usize = 40;
+const MOST_TESTED: usize = 48;
 const LARGEST_COEFFICIENT: i64 = 1000;
 
 /// How regions are joined.
@@ -21,7 +22,7 @@ pub(super) struct Widening {
     thresholds: Vec<Number>,
     /// How often a bound may rise before it jumps.
     patience: usize,
-    /// Whether a facet may relate more than two variables that change.
+    /// Whether a facet may relate more than two variables that change. Facets then stand in for the differences.
     any_facet: bool,
 }
 
@@ -30,15 +31,25 @@ impl Widening {
         let axes = || (1..space.size).map(|at| space.axes[at]);
         let changing = || axes().zip(&space.frozen[1..]).filter(|(_, frozen)| !**frozen).map(|(axis, _)| axis);
         let differences = changing().flat_map(|left| changing().filter(move |r| left < *r).map(move |r| left - r));
-        let unprimed = |test: &Term| {
-            test.args()[0].rewrite(|term| if let Op::Next(var) = term.op() { Some(Term::var(*var)) } else { None })
+        let directions = |forms: &mut dyn Iterator<Item = Term>| -> OrderedSet<Vector> {
+            forms.filter_map(|form| direction(&space.state_vector(&Linear::from(form))?)).collect()
         };
-        let forms = axes().chain(differences).chain(space.comparisons.iter().map(unprimed));
-        let forms = forms.filter_map(|form| direction(&space.state_vector(&Linear::from(form))?));
-        let templates = forms.flat_map(|form| [negated(&form), form]).collect();
+        let mut forms = directions(&mut axes().chain(differences.filter(|_| !any_facet)));
+        let tested = directions(&mut space.tests.iter().map(|test| test.args()[0]));
+        forms.extend(tested.iter().take(MOST_TESTED).cloned());
+        if any_facet {
+            // What the goal bounds, with one variable replaced by something that a test bounds it with.
+            let wanted = directions(&mut space.goal_tests.iter().map(|test| test.args()[0]));
+            let pairs = wanted.iter().flat_map(|goal| tested.iter().map(move |test| (goal, test)));
+            let shared = pairs.flat_map(|(goal, test)| (1..space.size).map(move |at| (goal, test, at)));
+            let shared = shared.filter(|(goal, test, at)| goal[*at] != 0 && test[*at] != 0);
+            let combined = shared.filter_map(|(goal, test, at)| cancel(goal, goal[at].into(), test, test[at].into()).ok());
+            forms.extend(combined.filter_map(|form| direction(&form)).take(MOST_TESTED));
+        }
+        let templates = forms.into_iter().flat_map(|form| [negated(&form), form]).collect();
 
         let mut constants = vec![Number::ZERO];
-        Term::walk(space.comparisons.iter().copied().chain(updates), |term| {
+        Term::walk(space.tests.iter().copied().chain(updates), |term| {
             match term.op() {
                 Op::Compare(_, bound) if space.mentions_axis(term) => {
                     let next = (term.args()[0].sort() == crate::ir::Sort::Int).then(|| bound + Number::ONE);

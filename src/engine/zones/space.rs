@@ -3,7 +3,10 @@
 use super::polyhedron::{Constraint, Polyhedron, Sign, TooComplex, Vector, dot, reduced, unit};
 use crate::engine::Goal;
 use crate::engine::cone::{Cone, is_choice, is_control, is_frozen};
+use crate::engine::forms::{plain_tests, unprimed};
 use crate::ir::{Linear, Map, Number, Op, OrderedSet, Relation, Role, Sort, Term, Var};
+
+const MOST_TESTS: usize = 400;
 
 pub(super) struct Space {
     /// The control variables.
@@ -18,8 +21,10 @@ pub(super) struct Space {
     pub fleeting: OrderedSet<Var>,
     /// Directions in which a state can be moved with no effect on its future, such as all clocks at once.
     pub shifts: Vec<Vector>,
-    /// The arguments and bounds of the comparisons that the goal and the steps make.
-    pub comparisons: Vec<Term>,
+    /// The linear comparisons that the goal makes, read in one state.
+    pub goal_tests: OrderedSet<Term>,
+    /// Those of the goal, and then those of the steps.
+    pub tests: OrderedSet<Term>,
 }
 
 impl Space {
@@ -43,14 +48,12 @@ impl Space {
         let indices = cone.vars.iter().filter(|var| is_choice(machine, **var) && var.value_count().is_none());
         axes.extend(indices.filter(|var| is_dimension(var)).map(|var| Term::var(*var)));
 
-        let mut comparisons = Vec::new();
-        Term::walk([goal.invariant].into_iter().chain(text()), |term| {
-            comparisons.extend(matches!(term.op(), Op::Compare(..)).then_some(term));
-            true
-        });
-        let mut space = Space { discrete, axes, size, frozen, fleeting, shifts: Vec::new(), comparisons };
+        let of_goal = comparisons([goal.invariant].into_iter());
+        let all = comparisons([goal.invariant].into_iter().chain(text()));
+        let (goal_tests, tests) = (linear_tests(&of_goal), linear_tests(&all));
+        let mut space = Space { discrete, axes, size, frozen, fleeting, shifts: Vec::new(), goal_tests, tests };
         let updates = numbers.iter().filter_map(|var| Some(Term::var(*var) - *machine.next_values.get(var)?));
-        space.shifts = space.symmetries(space.comparisons.iter().map(|test| test.args()[0]).chain(updates))?;
+        space.shifts = space.symmetries(all.iter().map(|test| test.args()[0]).chain(updates))?;
         Ok(space)
     }
 
@@ -152,6 +155,20 @@ impl Space {
             Sign::Positive => Relation::Less,
         })
     }
+}
+
+fn comparisons(roots: impl Iterator<Item = Term>) -> Vec<Term> {
+    let mut found = Vec::new();
+    Term::walk(roots, |term| {
+        found.extend(matches!(term.op(), Op::Compare(..)).then_some(term));
+        true
+    });
+    found
+}
+
+fn linear_tests(comparisons: &[Term]) -> OrderedSet<Term> {
+    let tests = comparisons.iter().take(MOST_TESTS).flat_map(|test| plain_tests(*test)).map(unprimed);
+    tests.map(|test| test.negated_if(*test.op() == Op::Not)).filter(|test| test.as_bool().is_none()).collect()
 }
 
 /// The least positive multiple that has only integers.
