@@ -3,6 +3,7 @@
 mod delays;
 mod differential;
 mod documents;
+mod discovery;
 mod examples;
 mod layers;
 mod limits;

@@ -10,7 +10,7 @@ mod mirror;
 mod preimage;
 mod symmetry;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

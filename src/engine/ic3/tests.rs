@@ -13,17 +13,17 @@ use crate::ir::{Action, Command, Evaluator, Interval, Role, Sort, System, Term, 
 use crate::solver::{Deadline, Stop};
 use crate::transform::Machine;
 
-fn number(value: i64) -> Term {
+pub fn number(value: i64) -> Term {
     Term::number(value)
 }
 
-fn command(guard: Term, updates: impl IntoIterator<Item = (Var, Term)>) -> Action {
+pub fn command(guard: Term, updates: impl IntoIterator<Item = (Var, Term)>) -> Action {
     let updates = updates.into_iter().map(|(var, value)| (var, Some(value)));
     Action::Command(Command { guard, ..Command::assigning(updates, Term::bool(true)) })
 }
 
 /// The state variables start at zero, and one command fires in each step.
-fn system(state: &[Var], inputs: &[Var], commands: Vec<Action>) -> System {
+pub fn system(state: &[Var], inputs: &[Var], commands: Vec<Action>) -> System {
     let init = command(Term::bool(true), state.iter().map(|var| (*var, number(0))));
     let mut system = System { init, step: Action::one_of(commands), ..System::default() };
     state.iter().for_each(|var| system.declare(*var, Role::State, None));
@@ -32,7 +32,7 @@ fn system(state: &[Var], inputs: &[Var], commands: Vec<Action>) -> System {
 }
 
 /// The number of lemmas in the checked proof, or `None` for a checked counterexample.
-fn judge(goal: &Goal, claim: Claim) -> Option<usize> {
+pub fn judge(goal: &Goal, claim: Claim) -> Option<usize> {
     let (system, invariant) = (&*goal.machine.system, goal.invariant);
     match claim {
         Claim::Holds(proof) => Some(
@@ -56,7 +56,7 @@ fn decide(system: System, invariant: Term) -> Option<usize> {
 }
 
 /// Has dead ends, and inputs that are free, constrained, and read in the next state.
-fn random_problem(seed: u64) -> (System, Term) {
+pub fn random_problem(seed: u64) -> (System, Term) {
     let mut rng = Rng::with_seed(seed);
     let [state, inputs] = [["x", "y", "z"], ["a", "b", "c"]]
         .map(|names| names.map(|name| Var::integer(name, Interval::new(0, if seed % 2 == 0 { 3 } else { 12 }))));
@@ -106,7 +106,7 @@ fn a_violation_in_a_dead_end_is_found() {
 }
 
 /// Two timers run in step, and the second must not be behind when the first expires.
-fn timers(delay: i64) -> (System, Term) {
+pub fn timers(delay: i64) -> (System, Term) {
     let [first, second] = ["first", "second"].map(|name| Var::integer(name, Interval::new(0, delay)));
     let late = Var::integer("late", Interval::new(0, 1));
     let [running, behind] = [first, second].map(|timer| Term::var(timer).less_than(number(delay)));

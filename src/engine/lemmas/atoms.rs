@@ -123,8 +123,13 @@ impl Vocabulary {
         let is_wild = |var: &Var| !guesses.tame.contains_key(var) && !is_control(*var);
         let related = self.relatives.iter().filter(|(left, right)| is_wild(left) || is_wild(right));
         atoms.add(related.map(|(left, right)| Term::var(*left).equals(Term::var(*right))));
+        let ordered =
+            self.relatives.iter().filter(|(left, right)| is_wild(left) && is_wild(right) && self.is_quantity(*left));
+        let ordered = ordered.filter(|_| self.relatives.len() <= 100);
+        atoms.add(ordered.flat_map(|(left, right)| comparisons(Term::var(*left), Term::var(*right))));
         let worth_pairing = |family: &&Family| {
-            rich || family.members.len() <= 8 || (family.ordered && family.members.iter().any(is_wild))
+            rich || family.members.len() <= 8
+                || (family.ordered && family.members.len() <= 20 && family.members.iter().any(is_wild))
         };
         atoms.add(self.families.iter().filter(worth_pairing).flat_map(Family::pair_tests));
         atoms.add(tests().flat_map(|test| self.variants(test)));
@@ -363,7 +368,8 @@ impl Usage {
 }
 
 fn families(vars: &OrderedSet<Var>, atoms: &OrderedSet<Term>) -> Vec<Family> {
-    let usages = atoms.iter().filter(|atom| *atom.op() != Op::Select).map(|atom| Usage::of(*atom, vars));
+    let usages =
+        atoms.iter().filter(|atom| matches!(atom.op(), Op::Eq | Op::Compare(..))).map(|atom| Usage::of(*atom, vars));
     let usages: Vec<Usage> = usages.filter(|usage| !usage.members.is_empty()).collect();
     let mut related = UnionFind::new(vars.len());
     for pair in usages.iter().flat_map(|usage| usage.members.windows(2)) {

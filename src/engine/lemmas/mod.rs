@@ -6,6 +6,7 @@
 
 mod affine;
 mod atoms;
+mod bits;
 mod menu;
 mod numeric;
 mod repair;
@@ -14,6 +15,8 @@ mod samples;
 mod seeds;
 mod simulator;
 mod table;
+#[cfg(test)]
+mod tests;
 mod valuation;
 
 use std::rc::Rc;
@@ -83,13 +86,11 @@ impl Lemmas {
         let vocabulary = Vocabulary::of(goal, &Cone::of(goal));
         let dice = Dice::new(vocabulary.constants.iter().cloned());
         let simulator = Simulator::new(&goal.machine, premise, property, dice);
-        let samples = Samples::new(
-            vocabulary.atoms(property, &Default::default(), false),
-            property,
-            &simulator.vars,
-        );
+        let samples = Samples::new(vocabulary.atoms(property, &Default::default(), false), property, &simulator.vars);
         let (given, found) = (goal.known.clone(), Proof::default());
-        Lemmas { machine: goal.machine.clone(), goal: Premised { premise, property },
+        Lemmas {
+            machine: goal.machine.clone(),
+            goal: Premised { premise, property },
             vocabulary,
             simulator,
             samples,

@@ -8,9 +8,9 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::bits::{Bits, Literal};
 use super::samples::Samples;
 use super::simulator::{Sample, Simulator};
-use super::table::{Bits, Literal};
 use crate::engine::Unrolling;
 use crate::ir::{Map, OrderedMap, OrderedSet, Set, Term};
 use crate::solver::{Deadline, Lit, Stop};

@@ -4,8 +4,9 @@
 
 use std::rc::Rc;
 
+use super::bits::Bits;
 use super::simulator::{Sample, Simulator};
-use super::table::{Bits, Table};
+use super::table::Table;
 use crate::ir::{OrderedSet, Term, Var};
 use crate::solver::{Deadline, Stop};
 

@@ -1,7 +1,8 @@
 //! The simplest candidates, which are worth proving whether or not the property needs them: atoms that never change,
 //! atoms that always agree, and implications from a location. Chains stand for all that they imply.
 
-use super::table::{Bits, Literal, Table};
+use super::bits::{Bits, Literal};
+use super::table::Table;
 use crate::ir::{Op, OrderedMap, Relation, Set, Term};
 
 /// A smaller limit does not repay the search for longer cubes.

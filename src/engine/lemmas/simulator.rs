@@ -70,7 +70,11 @@ impl Simulator {
         let may_fail = |part: &Term| part.current_vars().iter().any(|var| !is_frozen(machine, *var));
         let kept = premise.conjuncts().into_iter().filter(may_fail);
         let mut priming = Rewriter::priming();
-        let stepping = machine.step.iter().copied().chain(machine.invariant.iter().copied().chain(kept).map(|term| priming.rewrite(term)));
+        let stepping = machine
+            .step
+            .iter()
+            .copied()
+            .chain(machine.invariant.iter().copied().chain(kept).map(|term| priming.rewrite(term)));
         let stepping: Vec<Term> = stepping.filter(|term| term.has_current() || term.has_next()).collect();
         let comparisons = comparisons(stepping.iter().chain(machine.next_values.values()).copied().chain([watched]));
         let init = Stage::new(&vars, &machine.initial_values, Term::var, starting);

@@ -3,6 +3,7 @@
 //! The negations of those cubes are the candidate lemmas. There are far too many to list, so they are found on
 //! demand: a cube that holds in one given state and in no sample must differ from every sample, a hitting set.
 
+use super::bits::{Bits, Literal};
 use crate::ir::{OrderedSet, Term};
 
 /// How many partial cubes one search may try.
@@ -11,67 +12,6 @@ const MOST_TRIES: usize = 4000;
 const MOST_FOUND: usize = 60;
 /// A cube needs this many times the evidence of a simpler one to replace it.
 const MARKED_GAIN: f32 = 1.2;
-
-/// An atom's position, and its truth.
-pub(super) type Literal = (usize, bool);
-
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Bits(Vec<u64>);
-
-impl Bits {
-    pub fn filled(length: usize, bit: bool) -> Bits {
-        if bit { std::iter::repeat_n(true, length).collect() } else { Bits(vec![0; length.div_ceil(64)]) }
-    }
-
-    pub fn get(&self, at: usize) -> bool {
-        self.0[at / 64] >> (at % 64) & 1 == 1
-    }
-
-    pub fn set(&mut self, at: usize, bit: bool) {
-        self.0[at / 64] = self.0[at / 64] & !(1 << (at % 64)) | u64::from(bit) << (at % 64);
-    }
-
-    pub fn include(&mut self, other: &Bits) {
-        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
-    }
-
-    /// Sets the bit behind the last one.
-    fn append(&mut self, at: usize, bit: bool) {
-        if at.is_multiple_of(64) {
-            self.0.push(0);
-        }
-        self.0[at / 64] |= u64::from(bit) << (at % 64);
-    }
-
-    fn count(&self) -> u32 {
-        self.0.iter().filter(|word| **word != 0).map(|word| word.count_ones()).sum()
-    }
-
-    pub fn ones(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().enumerate().flat_map(|(at, word)| {
-            let rests = std::iter::successors(Some(*word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|rest| *rest != 0).map(move |rest| at * 64 + rest.trailing_zeros() as usize)
-        })
-    }
-
-    /// Keeps the positions at which `other` is `truth`.
-    pub fn keep(&mut self, other: &Bits, truth: bool) {
-        let flip = if truth { 0 } else { u64::MAX };
-        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= other ^ flip);
-    }
-
-    pub fn satisfies(&self, cube: &[Literal]) -> bool {
-        cube.iter().all(|(atom, truth)| self.get(*atom) == *truth)
-    }
-}
-
-impl FromIterator<bool> for Bits {
-    fn from_iter<I: IntoIterator<Item = bool>>(truths: I) -> Bits {
-        let mut bits = Bits::default();
-        truths.into_iter().enumerate().for_each(|(at, truth)| bits.append(at, truth));
-        bits
-    }
-}
 
 #[derive(Clone)]
 pub(super) struct Table {
@@ -222,7 +162,8 @@ impl Search<'_> {
         };
         let occupied = || rows.0.iter().enumerate().filter(|(_, word)| **word != 0);
         let some_words = occupied().step_by(1 + occupied().count() / 48);
-        let some_rows = some_words.map(|(at, word)| at * 64 + word.trailing_zeros() as usize).chain(rows.ones().take(16));
+        let some_rows =
+            some_words.map(|(at, word)| at * 64 + word.trailing_zeros() as usize).chain(rows.ones().take(16));
         let Some(nearest) = some_rows.min_by_key(|row| words(*row).map(u64::count_ones).sum::<u32>()) else {
             return false;
         };

@@ -9,6 +9,8 @@ mod invariant;
 mod polyhedron;
 mod region;
 mod space;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 
@@ -30,7 +32,7 @@ const MOST_DIMENSIONS: usize = 32;
 const MOST_SPLITS: usize = 4000;
 
 struct Plan {
-    /// How many comparisons split the locations: first the goal's, then those of the steps.
+    /// Which comparisons split the locations, besides those of labels.
     predicates: Predicates,
     patience: usize,
     any_facet: bool,
@@ -88,7 +90,14 @@ impl Zones {
         let cone = Cone::of(goal);
         let has_numbers = cone.state_vars(&goal.machine).any(|var| var.sort().is_numeric() && !is_control(var));
         let plans = if cone.vars.iter().any(|var| var.sort() == Sort::Real) { FOR_CLOCKS } else { FOR_COUNTERS };
-        (has_numbers && goal.max_depth > 0).then(|| Zones { goal: goal.clone(), premise: Premised::of(goal).premise, cone, plans, level: 0, search: None })
+        (has_numbers && goal.max_depth > 0).then(|| Zones {
+            goal: goal.clone(),
+            premise: Premised::of(goal).premise,
+            cone,
+            plans,
+            level: 0,
+            search: None,
+        })
     }
 }
 
@@ -103,7 +112,9 @@ impl Engine for Zones {
                     return Ok(Claim::Holds(Proof { lemmas, k: 1, acyclic: false }));
                 }
                 Ok(Outcome::Paused) => return Err(Stop::OutOfTime),
-                Err(TooComplex) if self.search.as_ref().is_none_or(|search| search.regions.len() > MOST_LOCATIONS) => break,
+                Err(TooComplex) if self.search.as_ref().is_none_or(|search| search.regions.len() > MOST_LOCATIONS) => {
+                    break;
+                }
                 Ok(Outcome::Unsafe) | Err(TooComplex) => (self.level, self.search) = (self.level + 1, None),
             }
         }
@@ -195,13 +206,14 @@ impl Search {
 /// Linear comparisons of the state whose two sides are both convex.
 fn predicates(space: &Space, source: Predicates) -> OrderedSet<Term> {
     const MOST: usize = 24;
-    let tests = match source {
-        Predicates::None => return OrderedSet::default(),
-        Predicates::OfGoal => &space.goal_tests,
-        Predicates::OfSteps => &space.tests,
+    let is_wanted = |test: &&Term| match source {
+        _ if test.args().first().is_some_and(|argument| space.labels.contains(argument)) => true,
+        Predicates::None => false,
+        Predicates::OfGoal => space.goal_tests.contains(*test),
+        Predicates::OfSteps => true,
     };
     let mut predicates = OrderedSet::default();
-    for &test in tests {
+    for &test in space.tests.iter().filter(is_wanted) {
         let Op::Compare(relation, bound) = test.op() else { continue };
         let (argument, bound) = (test.args()[0], Term::number(bound.clone()));
         let is_lasting = argument.current_vars().is_disjoint(&space.fleeting);

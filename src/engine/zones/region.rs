@@ -43,7 +43,8 @@ impl Widening {
             let pairs = wanted.iter().flat_map(|goal| tested.iter().map(move |test| (goal, test)));
             let shared = pairs.flat_map(|(goal, test)| (1..space.size).map(move |at| (goal, test, at)));
             let shared = shared.filter(|(goal, test, at)| goal[*at] != 0 && test[*at] != 0);
-            let combined = shared.filter_map(|(goal, test, at)| cancel(goal, goal[at].into(), test, test[at].into()).ok());
+            let combined =
+                shared.filter_map(|(goal, test, at)| cancel(goal, goal[at].into(), test, test[at].into()).ok());
             forms.extend(combined.filter_map(|form| direction(&form)).take(MOST_TESTED));
         }
         let templates = forms.into_iter().flat_map(|form| [negated(&form), form]).collect();

@@ -3,7 +3,7 @@
 use super::polyhedron::{Constraint, Polyhedron, Sign, TooComplex, Vector, dot, reduced, unit};
 use crate::engine::Goal;
 use crate::engine::cone::{Cone, is_choice, is_control, is_frozen};
-use crate::engine::forms::{plain_tests, unprimed};
+use crate::engine::forms::{branches, plain_tests, unprimed};
 use crate::ir::{Linear, Map, Number, Op, OrderedSet, Relation, Role, Sort, Term, Var};
 
 const MOST_TESTS: usize = 400;
@@ -23,7 +23,9 @@ pub(super) struct Space {
     pub shifts: Vec<Vector>,
     /// The linear comparisons that the goal makes, read in one state.
     pub goal_tests: OrderedSet<Term>,
-    /// Those of the goal, and then those of the steps.
+    /// The axes that are only ever given constants, and so are control state in all but type.
+    pub labels: OrderedSet<Term>,
+    /// The comparisons of the goal, and then those of the steps.
     pub tests: OrderedSet<Term>,
 }
 
@@ -48,10 +50,16 @@ impl Space {
         let indices = cone.vars.iter().filter(|var| is_choice(machine, **var) && var.value_count().is_none());
         axes.extend(indices.filter(|var| is_dimension(var)).map(|var| Term::var(*var)));
 
+        let is_label = |(var, value): &(Var, Term)| {
+            numbers.contains(var)
+                && branches(*value).iter().all(|own| own.as_value().is_some() || own.as_var() == Some(*var))
+        };
+        let changing = cone.updates(machine).filter(|(var, _)| !is_frozen(machine, *var));
+        let labels = changing.filter(is_label).map(|(var, _)| Term::var(var)).collect();
         let of_goal = comparisons([goal.invariant].into_iter());
         let all = comparisons([goal.invariant].into_iter().chain(text()));
         let (goal_tests, tests) = (linear_tests(&of_goal), linear_tests(&all));
-        let mut space = Space { discrete, axes, size, frozen, fleeting, shifts: Vec::new(), goal_tests, tests };
+        let mut space = Space { discrete, axes, size, frozen, fleeting, shifts: Vec::new(), goal_tests, labels, tests };
         let updates = numbers.iter().filter_map(|var| Some(Term::var(*var) - *machine.next_values.get(var)?));
         space.shifts = space.symmetries(all.iter().map(|test| test.args()[0]).chain(updates))?;
         Ok(space)
