@@ -2,8 +2,8 @@
 
 mod delays;
 mod differential;
-mod documents;
 mod discovery;
+mod documents;
 mod examples;
 mod layers;
 mod limits;

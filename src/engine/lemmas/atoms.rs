@@ -160,13 +160,19 @@ impl Vocabulary {
         }
     }
 
-    /// Pairs of numeric variables whose difference may be bounded.
-    pub fn related_pairs(&self) -> Vec<(Term, Term)> {
+    /// The variables, differences and sums that may be bounded. A sum relates a count up with a count down.
+    pub fn bounded_forms(&self) -> Vec<Term> {
+        let mut forms: Vec<Term> = self.numbers.iter().map(|var| Term::var(*var)).collect();
         if self.numbers.len() <= 12 {
-            return pairs(&self.numbers).collect();
+            forms.extend(pairs(&self.numbers).map(|(left, right)| left - right));
+            forms.extend(
+                pairs(&self.numbers).map(|(left, right)| left + right).filter(|sum| sum.sort() == Sort::Int).take(28),
+            );
+        } else {
+            let ordered = self.families.iter().filter(|family| family.ordered);
+            forms.extend(ordered.flat_map(|family| pairs(&family.members)).take(200).map(|(left, right)| left - right));
         }
-        let ordered = self.families.iter().filter(|family| family.ordered);
-        ordered.flat_map(|family| pairs(&family.members)).take(200).collect()
+        forms
     }
 }
 

@@ -73,11 +73,11 @@ pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut 
             }
         }
     }
-    let singles = vocabulary.numbers.iter().map(|var| (Term::var(*var), None));
-    let is_wild = |axis: &Term| axis.as_var().is_none_or(|var| !tame.contains_key(&var));
-    let pairs = vocabulary.related_pairs().into_iter().map(|(left, right)| (left, Some(right)));
-    for (left, right) in singles.chain(pairs).filter(|(left, right)| is_wild(left) || right.iter().any(is_wild)) {
-        atoms.extend(bounds(left, right, &axes, &groups).unwrap_or_default());
+    let is_wild = |(axis, _): &(Term, Number)| axis.as_var().is_none_or(|var| !tame.contains_key(&var));
+    for form in
+        vocabulary.bounded_forms().into_iter().map(Linear::from).filter(|form| form.monomials().iter().any(is_wild))
+    {
+        atoms.extend(bounds(&form, &axes, &groups).unwrap_or_default());
     }
     Guesses { atoms: atoms.into_iter().collect(), tame }
 }
@@ -124,14 +124,13 @@ fn is_plain(equality: Term) -> bool {
     equality.args().first().is_some_and(|argument| Linear::from(*argument).monomials().iter().all(is_small))
 }
 
-/// The extremes of a variable, or of a difference, that are reached again and again.
-fn bounds(left: Term, right: Option<Term>, axes: &OrderedSet<Term>, groups: &[Vec<&Point>]) -> Option<Vec<Term>> {
-    let mut form = vec![(axes.get_index_of(&left)?, Number::ONE)];
-    if let Some(right) = right {
-        form.push((axes.get_index_of(&right)?, -Number::ONE));
-    }
-    let term = right.map_or(left, |right| left - right);
-    let rounded = |point: &Point| point.rounded[form[0].0] - form.get(1).map_or(0.0, |(at, _)| point.rounded[*at]);
+/// The extremes of a form that are reached again and again.
+fn bounds(form: &Linear, axes: &OrderedSet<Term>, groups: &[Vec<&Point>]) -> Option<Vec<Term>> {
+    let term = form.to_term();
+    let placed = form.monomials().iter().map(|(axis, factor)| Some((axes.get_index_of(axis)?, factor.clone())));
+    let form: Vec<(usize, Number)> = placed.collect::<Option<_>>()?;
+    let factors: Vec<f64> = form.iter().map(|(_, factor)| Some(factor.to_i64()? as f64)).collect::<Option<_>>()?;
+    let rounded = |point: &Point| form.iter().zip(&factors).map(|((at, _), own)| own * point.rounded[*at]).sum::<f64>();
     let mut votes = OrderedMap::<(bool, Number), usize>::default();
     for (position, group) in groups.iter().enumerate() {
         let values: Vec<(f64, &Point)> = group.iter().map(|point| (rounded(point), *point)).collect();
