@@ -181,7 +181,8 @@ impl FaultSearch {
             Model::new(self.system.clone())
         };
         let ask = |smc: &mut Smc| Ok((smc.faults(&self.running, budget)?, smc.model().clone()));
-        let Ok((found, bdds)) = model.ask(session, Term::bool(true), budget, ask) else { return Ok(None) };
+        let conditions = Term::any(self.running.faults.iter().map(|(fault, _)| fault.hazard.condition));
+        let Ok((found, bdds)) = model.ask(session, conditions, budget, ask) else { return Ok(None) };
         for trace in found.traces {
             let mut last = Evaluator::new(trace.last(), None);
             while self.running.faults.iter().any(|(_, strikes)| last.holds(*strikes) == Ok(true)) {

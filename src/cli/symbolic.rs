@@ -19,8 +19,11 @@ pub const TOO_LARGE: &str = "try `saltus prove`, which needs no set of all reach
 
 pub fn refuse_infinite(assertion: &Assertion) -> Result<(), Diagnostic> {
     let Assertion { system, property } = assertion;
-    let finite =
-        require_finite(system, property.formula).and_then(|()| require_finite(&property.observer, property.formula));
+    let finite = if property.observer.variables.is_empty() {
+        require_finite(system, property.formula)
+    } else {
+        require_finite(&system.observed_by(&property.observer), property.formula)
+    };
     finite.map_err(|culprit| {
         let message = format!("`smc` needs a finite model, but `{}` has infinitely many values", culprit.var.name());
         let error = Diagnostic { span: culprit.span.or(property.span), ..Diagnostic::usage(message) };
@@ -38,7 +41,7 @@ impl Model {
         question: impl FnOnce(&mut Smc) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         let memory = (session.common.memory as usize) << 20;
-        let mut smc = self.smc.take().map_or_else(|| Smc::new(self.system.clone(), formula, memory, budget), Ok)?;
+        let mut smc = self.smc.take().filter(|smc| smc.model().covers(formula)).map_or_else(|| Smc::new(self.system.clone(), formula, memory, budget), Ok)?;
         let answer = question(&mut smc)?;
         self.smc.set(Some(smc));
         Ok(answer)

@@ -13,5 +13,6 @@ mod sal_errors;
 mod sal_lowering;
 mod sal_support;
 mod sal_tools;
+mod smc;
 pub mod support;
 mod synth;

@@ -30,6 +30,10 @@ impl Smc {
             let condition = fault.hazard.condition;
             let is_choice = |var: &Var| model.system().variables[var].role == Role::Choice;
             let choices: Vec<Var> = condition.current_vars().into_iter().filter(is_choice).collect();
+            if !model.covers(condition) {
+                findings.complete = false;
+                continue;
+            }
             findings.complete &= !model.inexact_formula(&findings.reached, condition)?;
             if !condition.has_next() && model.where_possible(condition, &choices, &findings.reached)?.is_empty()? {
                 findings.ruled_out.push((condition, choices));

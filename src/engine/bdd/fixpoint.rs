@@ -33,6 +33,7 @@ pub(super) struct Chaining {
     pub states: Bdd,
     /// For each part, the set that it was last applied to.
     done: Vec<Bdd>,
+    frontier: Bdd,
     turn: usize,
     /// How many parts in a row have added nothing.
     idle: usize,
@@ -42,7 +43,7 @@ impl Chaining {
     /// Adds only states of `within`.
     pub fn new(model: &Model, direction: Direction, start: Bdd, within: Bdd) -> Chaining {
         let done = vec![start.manager().constant(false); model.parts().len()];
-        Chaining { direction, within, states: start, done, turn: 0, idle: 0 }
+        Chaining { direction, within, frontier: start.clone(), states: start, done, turn: 0, idle: 0 }
     }
 
     /// Applies the next part. False if the set is closed.
@@ -52,11 +53,21 @@ impl Chaining {
         if self.idle == parts.len() {
             return Ok(false);
         }
-        let source = if parts.len() == 1 { frontier(&self.states, &self.done[0]) } else { self.states.clone() };
-        let grown = &self.states | &self.direction.step_by(model, &parts[self.turn], &source, &self.within);
+        let source = if parts.len() == 1 {
+            &self.frontier
+        } else if crate::solver::tune("DIFF", 0.0) > 0.0 {
+            &self.states.without(&self.done[self.turn])
+        } else {
+            &self.states
+        };
+        let step = self.direction.step_by(model, &parts[self.turn], source, &self.within);
+        let grown = &self.states | &step;
+        if parts.len() == 1 {
+            self.frontier = frontier(&step, &self.states, &grown);
+        }
         let same = grown.same_as(&self.states)?;
         self.idle = if same { self.idle + 1 } else { 0 };
-        self.done[0] = std::mem::replace(&mut self.states, grown);
+        self.done[self.turn] = std::mem::replace(&mut self.states, grown);
         if same || crate::solver::tune("LOCAL", 0.0) == 0.0 {
             self.turn = (self.turn + 1) % parts.len();
         }
@@ -64,10 +75,15 @@ impl Chaining {
     }
 }
 
-/// A small set between the new states and all of them.
-pub(super) fn frontier(states: &Bdd, old: &Bdd) -> Bdd {
-    let new = states.without(old);
-    if crate::solver::tune("FRONT", 1.0) == 0.0 || new.size() < states.size() { new } else { states.clone() }
+/// A small set that holds the states of `image` that are not `old`, within `all`, the union of the two.
+pub(super) fn frontier(image: &Bdd, old: &Bdd, all: &Bdd) -> Bdd {
+    let new = image.without(old);
+    match crate::solver::tune("FRONT", 1.0) as usize {
+        0 => new,
+        1 => [new, image.clone()].into_iter().min_by_key(Bdd::size).expect("two"),
+        2 => image.simplified(&!old),
+        _ => [new, all.clone()].into_iter().min_by_key(Bdd::size).expect("two"),
+    }
 }
 
 /// `start`, and the states that paths through `within` connect to it.

@@ -84,14 +84,14 @@ pub struct Statistics {
 }
 
 impl Smc {
-    /// `system` has passed `require_finite` with each formula to come. The first of those guides the order of the
-    /// variables. `memory` is in bytes. After a `Stop`, further questions may stop too.
+    /// `system` has passed `require_finite` with `formula`. Others may be checked too if the model `covers`
+    /// them. `memory` is in bytes. After a `Stop`, further questions may stop too.
     pub fn new(system: Rc<System>, formula: Term, memory: usize, budget: &Budget) -> Result<Smc, Stop> {
         let deadline = Rc::new(Cell::new(budget.deadline));
         let polled = deadline.clone();
         // CUDD checks only before it adds nodes, and does not count what growing a table takes.
         let manager = Manager::new(memory / 8 * 7, move || polled.get().check().is_err())?;
-        let model = Rc::new(Model::new(manager, system, &[formula])?);
+        let model = Rc::new(Model::new(manager, system, formula, budget.deadline)?);
         Ok(Smc { reach: Reach::new(model), deadline, has_dead_end: None })
     }
 

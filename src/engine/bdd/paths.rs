@@ -30,10 +30,11 @@ impl Layers {
     pub fn advance(&mut self, model: &Model) -> Result<bool, Exhausted> {
         self.seen.manager().check()?;
         if !self.complete {
-            let seen = &self.seen | &(&model.image(self.last()) & &self.within);
+            let image = &model.image(self.last()) & &self.within;
+            let seen = &self.seen | &image;
             self.complete = seen.same_as(&self.seen)?;
             if !self.complete {
-                self.layers.push(frontier(&seen, &self.seen));
+                self.layers.push(frontier(&image, &self.seen, &seen));
                 self.seen = seen;
             }
         }

@@ -114,6 +114,8 @@ pub enum Builtin {
     IsInteger,
     /// `rsucc` is 1 and `rpred` is -1.
     Ring(i8),
+    /// `fired`, whose argument is a label.
+    Fired,
     /// `dbg_print` and `dbg_expr`, which mean their last argument.
     Debug,
     Temporal(Path, Modality),
@@ -191,6 +193,8 @@ pub enum ExprKind {
         bounds: Vec<Expr>,
         operands: Vec<Expr>,
     },
+    /// A command with this label fired in the step into this state.
+    Fired(Symbol),
     /// `INIT_PRED`, `TRANS_PRED` or a string: it has a type, but cannot be analysed.
     Opaque,
     /// An error, which has been reported.
@@ -322,7 +326,7 @@ impl Expr {
     pub fn for_each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         use ExprKind::*;
         match &*self.kind {
-            Number(_) | Local(_) | State { .. } | Constant(_) | Opaque | Invalid => {}
+            Number(_) | Local(_) | State { .. } | Constant(_) | Fired(_) | Opaque | Invalid => {}
             Tuple(parts) | Record(parts) | SetOf(parts) => parts.iter().for_each(visit),
             Lambda(function) | Array(function) | Quantified { over: function, .. } => visit(&function.body),
             If(arms, otherwise) => arms.iter().flat_map(|arm| [&arm.0, &arm.1]).chain([otherwise]).for_each(visit),

@@ -69,7 +69,7 @@ impl Manager {
             }
             sys::Cudd_SetMaxMemory(dd, memory_limit);
             sys::Cudd_SetMaxCacheHard(dd, (memory_limit / 256).min(1 << 22) as u32);
-            sys::Cudd_SetMinHit(dd, 5);
+            sys::Cudd_SetMinHit(dd, crate::solver::tune("HIT", 5.0) as u32);
             sys::Cudd_SetMaxGrowth(dd, 1.1);
             sys::Cudd_DisableGarbageCollection(dd);
             sys::Cudd_RegisterOutOfMemoryCallback(dd, return_null);
@@ -172,7 +172,7 @@ impl Shared {
         unsafe {
             let dead = sys::Cudd_ReadDead(dd);
             let live = sys::Cudd_ReadKeys(dd) - dead;
-            if dead > live.max(TOLERATED_GARBAGE) {
+            if dead > live.max(crate::solver::tune("GC", TOLERATED_GARBAGE as f64) as u32) {
                 sys::Cudd_EnableGarbageCollection(dd);
             } else {
                 sys::Cudd_DisableGarbageCollection(dd);
@@ -184,10 +184,10 @@ impl Shared {
             }
             let (_, work_then, live_then) = self.sifted.get();
             let cost = f64::from(live) * f64::from(sys::Cudd_ReadSize(dd)) * crate::solver::tune("SIFT", 2.0);
-            let grown = live > SMALLEST_SIFTED.max(live_then.saturating_mul(2));
+            let grown = live > SMALLEST_SIFTED.max(live_then.saturating_mul(crate::solver::tune("GROW", 2.0) as u32));
             if grown
                 && !self.half_made_pair.get()
-                && (work - work_then > cost || live > crate::solver::tune("RUNAWAY", 10000.0) as u32)
+                && (work - work_then > cost || live > crate::solver::tune("RUNAWAY", 300000.0) as u32)
             {
                 sys::Cudd_SetNextReordering(dd, 0);
                 sys::Cudd_AutodynEnable(dd, sys::REORDER_SIFT);

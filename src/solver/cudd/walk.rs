@@ -1,6 +1,9 @@
 //! Reading a diagram node by node: one solution, and the exact number of them.
 
+use std::ops::{Shl, Shr};
+
 use num_bigint::BigUint;
+use num_traits::Unsigned;
 
 use super::sys::{self, Edge};
 use super::{Bdd, Exhausted, Pair};
@@ -24,20 +27,21 @@ impl Bdd {
 
     /// The number of solutions of a function that depends only on the current variables of `pairs`.
     pub fn count(&self, pairs: &[Pair]) -> Result<BigUint, Exhausted> {
-        /// Counts over all of the variables, so a node has the mean of its children's counts.
-        fn count(edge: Edge, known: &mut Map<Edge, BigUint>) {
-            if !known.contains_key(&edge) {
-                // SAFETY: both constants are known, and the diagram keeps its nodes alive.
-                let [low, high] = unsafe { sys::branches(edge) };
-                count(low, known);
-                count(high, known);
-                known.insert(edge, (&known[&low] + &known[&high]) >> 1);
-            }
-        }
         let (edge, one) = (self.edge()?, self.manager().0.one);
-        let mut known =
-            Map::from_iter([(one, BigUint::from(1u8) << pairs.len()), (sys::complement(one), BigUint::ZERO)]);
-        count(edge, &mut known);
-        Ok(known[&edge].clone())
+        Ok(if pairs.len() < 127 { count::<u128>(edge, one, pairs.len()).into() } else { count(edge, one, pairs.len()) })
     }
+}
+
+/// Counts over all of the variables, so a node has the mean of its children's counts.
+fn count<N: Unsigned + Clone + Shl<usize, Output = N> + Shr<usize, Output = N>>(edge: Edge, one: Edge, variables: usize) -> N {
+    fn below<N: Unsigned + Clone + Shr<usize, Output = N>>(edge: Edge, known: &mut Map<Edge, N>) -> N {
+        known.get(&edge).cloned().unwrap_or_else(|| {
+            // SAFETY: both constants are known, and the diagram keeps its nodes alive.
+            let [low, high] = unsafe { sys::branches(edge) };
+            let count = (below(low, known) + below(high, known)) >> 1;
+            known.insert(edge, count.clone());
+            count
+        })
+    }
+    below(edge, &mut Map::from_iter([(one, N::one() << variables), (sys::complement(one), N::zero())]))
 }

@@ -4,7 +4,7 @@
 //! window of values, so the model has fewer runs than the system wherever `Model::inexact` holds.
 
 use crate::diagnostic::Span;
-use crate::ir::{Interval, Map, Number, Op, OrderedMap, Relation, Role, Sort, System, Term, Var};
+use crate::ir::{Interval, Map, Number, Op, OrderedMap, OrderedSet, Relation, Role, Sort, System, Term, Var};
 use crate::solver::bits::Domain;
 
 /// A variable with infinitely many values.
@@ -16,31 +16,44 @@ pub struct NotFinite {
 
 const WINDOW: std::ops::RangeInclusive<i64> = -16..=15;
 
-/// Whether BDDs can check `formula` on `system`.
+/// Whether BDDs can check `formula` on `system`. A constant of an infinite type is no obstacle if nothing uses it.
 pub fn require_finite(system: &System, formula: Term) -> Result<(), NotFinite> {
-    let domains = domains(system);
-    for (var, variable) in &system.variables {
-        if !matches!(variable.role, Role::Defined(_)) && !domains.contains_key(var) {
-            return Err(NotFinite { var: *var, span: variable.span });
-        }
+    let infinite = infinite(system);
+    let culprit = |var: Var| NotFinite { var, span: system.variables.get(&var).and_then(|variable| variable.span) };
+    if let Some(var) = infinite.iter().find(|var| !var.is_rigid()) {
+        return Err(culprit(*var));
     }
-    let mut bound = None;
-    Term::walk(terms(system).chain([formula]), |term| {
-        if let Op::Forall(var) = term.op() {
-            bound = Some(*var);
-        }
-        term.has_quantifier()
-    });
-    bound.map_or(Ok(()), |var| Err(NotFinite { var, span: None }))
-}
-
-fn terms(system: &System) -> impl Iterator<Item = Term> {
     let commands = [&system.init, &system.step].into_iter().flat_map(|action| action.commands());
     let in_commands = commands.flat_map(|(_, command)| {
         command.updates.iter().filter_map(|update| update.value).chain([command.guard, command.relation])
     });
-    let in_states = system.types.iter().chain(&system.constraints).copied();
-    in_commands.chain(in_states).chain(system.definitions().map(|(_, value)| value))
+    let in_states = conditions(system).filter(|condition| !is_only_about(*condition, &infinite));
+    let mut found = None;
+    Term::walk(in_commands.chain(in_states).chain(system.definitions().map(|(_, value)| value)).chain([formula]), |term| {
+        match term.op() {
+            Op::Var(var) if infinite.contains(var) => found = Some(*var),
+            Op::Forall(var) => found = Some(*var),
+            _ => {}
+        }
+        found.is_none() && (term.has_quantifier() || !infinite.is_empty())
+    });
+    found.map_or(Ok(()), |var| Err(culprit(var)))
+}
+
+/// The variables that have neither a domain nor a definition.
+pub(super) fn infinite(system: &System) -> OrderedSet<Var> {
+    let domains = domains(system);
+    let undefined = system.variables.iter().filter(|(_, variable)| !matches!(variable.role, Role::Defined(_)));
+    undefined.map(|(var, _)| *var).filter(|var| !domains.contains_key(var)).collect()
+}
+
+/// The conjuncts of the types and the constraints.
+pub(super) fn conditions(system: &System) -> impl Iterator<Item = Term> {
+    system.types.iter().chain(&system.constraints).flat_map(|formula| formula.conjuncts())
+}
+
+pub(super) fn is_only_about(condition: Term, vars: &OrderedSet<Var>) -> bool {
+    !vars.is_empty() && !condition.has_current() && condition.current_vars().iter().all(|var| vars.contains(var))
 }
 
 /// The unspecified values that get a window.
@@ -70,7 +83,7 @@ pub(super) fn domains(system: &System) -> OrderedMap<Var, Domain> {
 /// The ranges of the unbounded integers that a subtype compares with constants.
 fn stated_ranges(system: &System) -> Map<Var, Interval> {
     let mut ranges = Map::<Var, Interval>::default();
-    for conjunct in system.types.iter().chain(&system.constraints).flat_map(|formula| formula.conjuncts()) {
+    for conjunct in conditions(system) {
         let holds = *conjunct.op() != Op::Not;
         let atom = conjunct.negated_if(!holds);
         if let Op::Compare(Relation::AtMost, bound) = atom.op()

@@ -2,11 +2,14 @@
 //!
 //! Engines and the checker of their claims both stand on this, as they do on the Yices encoding.
 
+mod arrangement;
 mod clusters;
 mod finite;
+mod fixed;
 mod model;
 mod order;
 mod part;
+mod queries;
 mod relation;
 mod run;
 mod space;

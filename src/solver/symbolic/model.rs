@@ -2,24 +2,24 @@
 
 use std::rc::Rc;
 
-use num_bigint::BigUint;
-
 use super::clusters::clustered;
-use super::finite::{self, Taint};
-use super::relation::{self, Alternative, Translator, cluster_limit};
+use super::relation::{self, Translator, cluster_limit};
 use super::support::Supports;
-use super::{Part, Space, order};
-use crate::ir::{Action, Role, Set, Shape, State, System, Term, Var};
-use crate::solver::bits::{Algebra, Domain};
+use super::{Part, Space, finite, fixed, order};
+use crate::ir::{Action, Role, Set, State, System, Term, Var};
+use crate::solver::bits::Algebra;
 use crate::solver::cudd::{Bdd, Exhausted, Manager, Pair};
+use crate::solver::{Deadline, Stop};
 
 pub struct Model {
     pub(super) space: Rc<Space>,
     pub(super) system: Rc<System>,
+    /// The variables that have no place in a state.
+    pub(super) fixed: State,
     /// The bits of a state.
     pub(super) state: Vec<Pair>,
     /// What the initialisation allows, before the constraints.
-    initialised: Bdd,
+    pub(super) initialised: Bdd,
     /// The same, of the last observer alone.
     observer_initialised: Bdd,
     initial: Bdd,
@@ -29,89 +29,98 @@ pub struct Model {
 }
 
 impl Model {
-    /// The system must pass `require_finite`. `formulas` are those that will be asked about, as a hint for the order.
-    pub fn new(manager: Manager, system: Rc<System>, formulas: &[Term]) -> Result<Model, Exhausted> {
+    /// The system must pass `require_finite`. The model `covers` the formula, which also guides the order.
+    pub fn new(manager: Manager, system: Rc<System>, formula: Term, deadline: Deadline) -> Result<Model, Stop> {
         let domains = finite::domains(&system);
         let mut supports = Supports::new(&system);
-        let space = Rc::new(Space::new(manager, &domains, &order::order(&system, &domains, formulas, &mut supports))?);
+        let order = order::order(&system, &domains, &[formula], &mut supports);
+        let space = Rc::new(Space::new(manager, &domains, &order)?);
+        let constants = fixed::spare_constants(&system, deadline)?;
+        let always = space.manager.constant(true);
         let nothing = Model {
             system: Rc::default(),
             state: Vec::new(),
-            initialised: space.manager.constant(true),
-            observer_initialised: space.manager.constant(true),
-            initial: space.manager.constant(true),
+            initialised: space.manager.constant(constants.is_some()),
+            fixed: constants.unwrap_or_default(),
+            observer_initialised: always.clone(),
+            initial: always,
             parts: vec![Part::new(&space, Default::default(), &Set::default(), &[])?],
             constraints: Vec::new(),
             space,
         };
-        nothing.joined(&system, system.clone(), &mut supports)
+        let read = supports.of(formula);
+        let wanted = |var| system.variables.get_index_of(&var).is_some_and(|at| read.contains(at));
+        Ok(nothing.joined(&system, system.clone(), &mut supports, &wanted)?)
     }
 
     /// This model in lock step with a finite observer that reads none of its choices.
     pub fn observed_by(&self, observer: &System) -> Result<Model, Exhausted> {
         let product = Rc::new(self.system.observed_by(observer));
-        self.joined(observer, product.clone(), &mut Supports::new(&product))
+        self.joined(observer, product.clone(), &mut Supports::new(&product), &|_| true)
     }
 
-    fn joined(&self, added: &System, system: Rc<System>, supports: &mut Supports<'_>) -> Result<Model, Exhausted> {
+    /// `wanted` says which hidden inputs must stay free.
+    fn joined(
+        &self,
+        added: &System,
+        system: Rc<System>,
+        supports: &mut Supports<'_>,
+        wanted: &dyn Fn(Var) -> bool,
+    ) -> Result<Model, Exhausted> {
         let space = &*self.space;
         let (private, shared) = choices_read(added, &system, supports);
-        let is_new = |var: &Var| !self.system.variables.contains_key(var);
-        let mut well_spelt = Vec::new();
-        for (var, domain) in finite::domains(added).iter().filter(|(var, _)| is_new(var)) {
-            let role = added.variables[var].role;
-            if role != Role::Choice || private.contains(var) || shared.contains(var) {
-                space.declare(*var, domain)?;
-                well_spelt.push((role, space.well_spelt(*var, false)));
-            }
-        }
-        space.define_all(added);
-        let spelt = |wanted: fn(Role) -> bool| {
-            well_spelt.iter().filter(move |(role, _)| wanted(*role)).map(|(_, bdd)| bdd.clone())
-        };
-        let in_types = space.manager.all(&Vec::from_iter(spelt(|role| role != Role::Choice)));
-
-        let mut constraints = self.constraints.clone();
-        constraints.extend(spelt(|role| role == Role::Input));
-        for condition in state_conditions(added).map(|condition| space.formula(condition)) {
-            if !in_types.implies(&condition)? {
-                constraints.push(condition);
-            }
-        }
-        let constraints = clustered(constraints, cluster_limit())?;
-
+        let (in_types, mut constraints) = self.declare(added, |var| private.contains(&var) || shared.contains(&var))?;
         let alternatives = |action: &Action, initial: bool| {
-            let mut alternatives =
-                Translator { space, initial, private: &private, shared: &shared }.alternatives(action)?;
+            let mut alternatives = Translator { space, initial, private: &private, shared: &shared }.alternatives(action)?;
             for alternative in &mut alternatives {
                 alternative.conjuncts.extend(shared.iter().map(|var| space.well_spelt(*var, false)));
             }
             Ok(alternatives)
         };
-        let state = space.pairs(system.state_vars().chain(system.with_role(Role::Constant)));
+        let (starts, steps) = (alternatives(&added.init, true)?, alternatives(&added.step, false)?);
+        let users: Vec<&Bdd> = starts.iter().chain(&steps).flat_map(|alternative| &alternative.conjuncts).collect();
+        let mut fixed = fixed::inert_inputs(space, added, &users, wanted, &mut constraints)?;
+        space.forget_terms();
+        fixed.iter().for_each(|(var, value)| space.fix(*var, value));
+        fixed.extend(self.fixed.clone());
+        let constraints = clustered([&self.constraints[..], &constraints].concat(), cluster_limit())?;
+
+        let pairs = |role| space.pairs(system.with_role(role).filter(|var| !fixed.contains_key(var)));
+        let inputs = pairs(Role::Input);
+        let state = [pairs(Role::State), pairs(Role::Constant), inputs.clone()].concat();
         let kept = state.iter().copied().collect();
-        let observer_initialised = &relation::allowed(space, &alternatives(&added.init, true)?, &kept)? & &in_types;
+        let observer_initialised = &relation::allowed(space, &starts, &kept)? & &in_types;
         let initialised = &self.initialised & &observer_initialised;
         let initial = constraints.iter().fold(initialised.clone(), |initial, constraint| &initial & constraint);
+        let both = steps.iter().flat_map(|step| self.parts.iter().map(|own| own.alternative().along_with(step)));
+        let parts = both.map(|alternative| Part::new(space, alternative, &kept, &inputs)).collect::<Result<_, _>>()?;
+        let space = self.space.clone();
+        Ok(Model { space, system, fixed, state, initialised, observer_initialised, initial, parts, constraints })
+    }
 
-        let inputs = space.pairs(system.with_role(Role::Input));
-        let mut parts = Vec::new();
-        for step in alternatives(&added.step, false)? {
-            for own in &self.parts {
-                parts.push(Part::new(space, own.alternative().along_with(&step), &kept, &inputs)?);
+    /// Gives the new variables bits. Returns the types of those that keep their values, and the other constraints.
+    fn declare(&self, added: &System, is_read: impl Fn(Var) -> bool) -> Result<(Bdd, Vec<Bdd>), Exhausted> {
+        let space = &*self.space;
+        let (mut in_types, mut constraints) = (Vec::new(), Vec::new());
+        for (var, domain) in finite::domains(added).iter().filter(|(var, _)| !self.system.variables.contains_key(*var)) {
+            let role = added.variables[var].role;
+            if role != Role::Choice || is_read(*var) {
+                space.declare(*var, domain)?;
+            }
+            match role {
+                Role::Choice => {}
+                Role::Input => constraints.push(space.well_spelt(*var, false)),
+                _ => in_types.push(space.well_spelt(*var, false)),
             }
         }
-        space.forget_terms();
-        Ok(Model {
-            space: self.space.clone(),
-            system,
-            state,
-            initialised,
-            observer_initialised,
-            initial,
-            parts,
-            constraints,
-        })
+        space.define_all(added);
+        let in_types = space.manager.all(&in_types);
+        for condition in state_conditions(added).map(|condition| space.formula(condition)) {
+            if !in_types.implies(&condition)? {
+                constraints.push(condition);
+            }
+        }
+        Ok((in_types, constraints))
     }
 
     pub fn system(&self) -> &Rc<System> {
@@ -160,30 +169,6 @@ impl Model {
         clustered(self.parts.iter().map(|part| !&part.preimage(&states)).collect(), cluster_limit())
     }
 
-    /// The states of `within` where some values of the `free` variables, which are finite, satisfy `formula`.
-    pub fn where_possible(&self, formula: Term, free: &[Var], within: &Bdd) -> Result<Bdd, Exhausted> {
-        let alternative = Alternative { conjuncts: self.conjuncts(formula, free)?, written: Default::default() };
-        Ok(Part::new(&self.space, alternative, &self.state.iter().copied().collect(), &[])?.preimage(within))
-    }
-
-    /// Such values for one state.
-    pub fn values_for(&self, formula: Term, free: &[Var], single: &Bdd) -> Result<Option<State>, Exhausted> {
-        let allowed =
-            self.conjuncts(formula, free)?.iter().fold(single.clone(), |allowed, conjunct| &allowed & conjunct);
-        Ok(allowed.pick()?.map(|solution| free.iter().map(|var| (*var, self.space.value(*var, &solution))).collect()))
-    }
-
-    fn conjuncts(&self, formula: Term, free: &[Var]) -> Result<Vec<Bdd>, Exhausted> {
-        let mut conjuncts = Vec::new();
-        for var in free.iter().rev() {
-            let domain = Domain::of(*var).unwrap_or_else(|| finite::domains(&self.system)[var].clone());
-            self.space.declare(*var, &domain)?;
-            conjuncts.push(self.space.well_spelt(*var, false));
-        }
-        conjuncts.extend(formula.conjuncts().into_iter().map(|conjunct| self.space.formula(conjunct)));
-        Ok(conjuncts)
-    }
-
     /// One of the states, as a set.
     pub fn one_of(&self, states: &Bdd) -> Result<Option<Bdd>, Exhausted> {
         let manager = &self.space.manager;
@@ -193,73 +178,13 @@ impl Model {
             .map(|values| manager.cube(self.state.iter().copied(), |pair| literal(pair, values[pair.id()]))))
     }
 
-    /// How many states differ in what the source can name.
-    pub fn count(&self, states: &Bdd) -> Result<BigUint, Exhausted> {
-        fn leaves(shape: &Shape, terms: &mut Vec<Term>) {
-            match shape {
-                Shape::Scalar(term) | Shape::Noted(term, _) => terms.push(*term),
-                Shape::Parts(parts) => parts.iter().for_each(|(_, part)| leaves(part, terms)),
-                Shape::Variant { tag, fields } => {
-                    terms.push(*tag);
-                    fields.iter().flatten().for_each(|field| leaves(field, terms));
-                }
-            }
-        }
-        let mut terms = Vec::new();
-        self.system.signals.iter().for_each(|signal| leaves(&signal.shape, &mut terms));
-        let mut named = Set::default();
-        Term::walk(terms, |term| (named.extend(term.as_var()), true).1);
-        let vars = self.system.state_vars().chain(self.system.with_role(Role::Constant));
-        let (named, hidden): (Vec<Var>, Vec<Var>) = vars.partition(|var| named.contains(var));
-        states.exists(&self.space.current_cube(self.space.pairs(hidden))).count(&self.space.pairs(named))
-    }
-
-    /// Whether the window of an unspecified value may hide an initial state, a step from `reached`, or a value of
-    /// `formula` there.
-    pub fn inexact(&self, reached: &Bdd, formula: Term) -> Result<bool, Exhausted> {
-        let system = &*self.system;
-        if finite::windowed(system).next().is_none() {
-            return Ok(false);
-        }
-        let mut taint = Taint::new(system);
-        let in_action = |action: &Action, taint: &mut Taint<'_>| {
-            Term::any(action.commands().into_iter().map(|(_, command)| {
-                let values = command.updates.iter().filter_map(|update| update.value).chain([command.relation]);
-                let in_values = Term::any(values.map(|value| taint.of(value)));
-                taint.of(command.guard) | (command.guard & in_values)
-            }))
-        };
-        let (in_init, in_step) = (in_action(&system.init, &mut taint), in_action(&system.step, &mut taint));
-        let in_state = self.space.formula(Term::any(state_conditions(system).map(|condition| taint.of(condition))));
-        // A state that fails a condition for the whole window is in no set, so the conditions are left out here.
-        let candidates = self.parts.iter().map(|part| part.image(reached)).chain([self.initialised.clone()]);
-        for candidate in candidates {
-            if candidate.meets(&in_state)? {
-                return Ok(true);
-            }
-        }
-        Ok(!self.space.formula(in_init).is_empty()?
-            || self.inexact_formula(reached, formula)?
-            || reached.meets(&self.formula_over_choices(in_step)?)?)
-    }
-
-    /// Whether the window may hide a value that `formula` takes in `reached`, or on a step from there.
-    pub fn inexact_formula(&self, reached: &Bdd, formula: Term) -> Result<bool, Exhausted> {
-        let windowed = finite::windowed(&self.system).next().is_some();
-        Ok(windowed && reached.meets(&self.formula_over_choices(Taint::new(&self.system).of(formula))?)?)
-    }
-
-    fn formula_over_choices(&self, formula: Term) -> Result<Bdd, Exhausted> {
-        let is_choice = |var: &Var| self.system.variables[var].role == Role::Choice;
-        let choices: Vec<Var> = formula.current_vars().into_iter().filter(is_choice).collect();
-        Ok(self.space.manager.all(&self.conjuncts(formula, &choices)?))
-    }
 }
 
 /// What a state must satisfy, beyond the ranges of the variables that have bits.
-fn state_conditions(system: &System) -> impl Iterator<Item = Term> {
-    let ranges = system.definitions().map(|(var, value)| var.admits(value));
-    system.types.iter().chain(&system.constraints).copied().chain(ranges).flat_map(Term::conjuncts)
+pub(super) fn state_conditions(system: &System) -> impl Iterator<Item = Term> {
+    let spare = finite::infinite(system);
+    let ranges = system.definitions().flat_map(|(var, value)| var.admits(value).conjuncts());
+    finite::conditions(system).filter(move |condition| !finite::is_only_about(*condition, &spare)).chain(ranges)
 }
 
 /// The choices that the terms of one command of `added` read, and those that more of it depends on.

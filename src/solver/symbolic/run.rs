@@ -1,7 +1,7 @@
 //! From a sequence of single states to a trace, with the choices that the BDDs have quantified away.
 
 use super::{Model, Space, finite};
-use crate::ir::{Action, Evaluator, Role, State, Term, Trace, Var};
+use crate::ir::{Action, Evaluator, Role, State, Term, Trace, Value, Var};
 use crate::solver::bits::{Algebra, Bits, Blaster};
 use crate::solver::cudd::{Bdd, Exhausted, Manager};
 
@@ -28,7 +28,7 @@ impl Model {
             if !choices.is_empty() {
                 blaster.forget();
                 for (state, read) in [(Some(current), Term::var as fn(Var) -> Term), (next, Term::next)] {
-                    for (var, value) in state.into_iter().flatten() {
+                    for (var, value) in state.into_iter().flatten().filter(|(_, value)| !matches!(value, Value::Array(_))) {
                         blaster.bind(read(*var), Bits::constant(&space.manager, value));
                     }
                 }
@@ -50,7 +50,7 @@ impl Model {
     fn valuation(&self, single: &Bdd) -> Result<State, Exhausted> {
         let solution = single.pick()?.expect("a state of a run is not empty");
         let vars = self.system.state_vars().chain(self.system.with_role(Role::Constant));
-        let mut state: State = vars.map(|var| (var, self.space.value(var, &solution))).collect();
+        let mut state: State = vars.map(|var| (var, self.fixed.get(&var).cloned().unwrap_or_else(|| self.space.value(var, &solution)))).collect();
         let mut evaluator = Evaluator::new(&state, None);
         let mut defined = Vec::new();
         for (var, definition) in self.system.definitions() {

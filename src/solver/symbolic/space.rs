@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::ir::{Map, OrderedMap, System, Term, Value, Var};
-use crate::solver::bits::{Algebra, Blaster, Domain};
+use crate::solver::bits::{Algebra, Bits, Blaster, Domain};
 use crate::solver::cudd::{Bdd, Exhausted, Manager, Pair};
 
 impl Algebra for Manager {
@@ -80,6 +80,13 @@ impl Space {
             self.add(var, Slot { domain: domain.clone(), pairs });
         }
         Ok(())
+    }
+
+    /// From now on, terms read this value for the variable.
+    pub(super) fn fix(&self, var: Var, value: &Value) {
+        for term in [Term::var(var), Term::next(var)] {
+            self.blaster.borrow_mut().bind(term, Bits::constant(&self.manager, value));
+        }
     }
 
     pub(super) fn define_all(&self, system: &System) {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 
-use crate::ir::{Command, Map, Op, Role, System, Term, Variable};
+use crate::ir::{Command, Map, Op, OrderedMap, Role, System, Term, Variable};
 
 /// Sets of positions in `System::variables`.
 pub(super) struct Supports<'a> {
@@ -12,11 +12,13 @@ pub(super) struct Supports<'a> {
     known: Map<Term, Rc<FixedBitSet>>,
     /// The supports of the comparisons met so far.
     pub atoms: Vec<Rc<FixedBitSet>>,
+    /// The variables met as an index, each with the variables among which it selects.
+    pub indexed: OrderedMap<usize, FixedBitSet>,
 }
 
 impl<'a> Supports<'a> {
     pub fn new(system: &'a System) -> Self {
-        Supports { system, known: Map::default(), atoms: Vec::new() }
+        Supports { system, known: Map::default(), atoms: Vec::new(), indexed: OrderedMap::default() }
     }
 
     pub fn of(&mut self, term: Term) -> Rc<FixedBitSet> {
@@ -33,6 +35,13 @@ impl<'a> Supports<'a> {
         };
         if matches!(term.op(), Op::Compare(..) | Op::Eq) {
             self.atoms.push(support.clone());
+        }
+        if let (Op::Ite, &[condition, then, _]) = (term.op(), term.args())
+            && then.as_var().is_some()
+            && let [index] = self.of(condition).ones().take(2).collect::<Vec<_>>()[..]
+        {
+            let element = self.of(then);
+            self.indexed.entry(index).or_default().union_with(&element);
         }
         self.known.insert(term, support.clone());
         support

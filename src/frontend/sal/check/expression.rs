@@ -262,6 +262,9 @@ impl Checker {
             },
             _ => None,
         };
+        if matches!(builtin, Some(Builtin::Fired)) {
+            return self.fired(step);
+        }
         let (step, mut ty) = self.step(&base.ty, base.span, step)?;
         match (builtin, step.argument()) {
             (Some(Builtin::Ring(direction)), Some(argument)) => return self.rotation(argument, direction),
@@ -277,6 +280,18 @@ impl Checker {
             _ => {}
         }
         Some((ExprKind::Access(base, step), ty))
+    }
+
+    fn fired(&mut self, step: &ast::Step) -> Option<Typed> {
+        if let ast::StepKind::Apply(arguments) = &step.kind
+            && let [ast::Expr { kind: ast::ExprKind::Name(ast::Name { instance: None, ident }), .. }] = &arguments[..]
+            && self.frame.state.is_some()
+            && self.frame.constant_from.is_none()
+        {
+            return Some((ExprKind::Fired(ident.name.clone()), self.basic.bool.clone()));
+        }
+        self.error(step.span, "`fired` takes the label of a command, and stands in the formula of an assertion".to_string());
+        None
     }
 
     fn rotation(&mut self, argument: &Expr, direction: i8) -> Option<Typed> {

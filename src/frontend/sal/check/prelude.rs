@@ -61,6 +61,7 @@ impl Checker {
         for (name, builtin) in [("min", Builtin::Min), ("max", Builtin::Max), ("exp", Builtin::Exp)] {
             declare(name, binary(&real), builtin);
         }
+        declare("fired", unary(&any, &bool), Builtin::Fired);
         declare("int_pred?", unary(&real, &bool), Builtin::IsInteger);
         let generic = [
             ("rsucc", Builtin::Ring(1)),

@@ -70,6 +70,7 @@ impl Lowerer<'_> {
                 at.equals(end).ite(wrapped, at + Term::number(i32::from(*direction))).into()
             }
             ExprKind::Timed { operator, bounds, operands } => self.timed(*operator, bounds, operands, env)?.into(),
+            ExprKind::Fired(label) => self.fired(label, expr.span)?.into(),
             ExprKind::Opaque | ExprKind::Invalid => return Err(cannot()),
         })
     }

@@ -9,6 +9,7 @@ mod compare;
 mod domain;
 mod expression;
 mod function;
+mod history;
 mod listing;
 mod module;
 mod primitive;
@@ -66,6 +67,8 @@ pub struct Lowerer<'a> {
     tables: &'a Tables,
     cache: &'a mut Cache,
     hazards: Vec<Hazard>,
+    /// Present while the formula of an assertion is lowered.
+    history: Option<history::History>,
     /// Tests that hold wherever the value being computed is used. They spare most guarded reads an unspecified value.
     known: Vec<Term>,
     /// A temporal operator may move a value to a state where the tests around it are not known.
@@ -87,6 +90,7 @@ impl<'a> Lowerer<'a> {
             tables: &checker.tables,
             cache,
             hazards: Vec::new(),
+            history: None,
             known: Vec::new(),
             trusts_known: true,
             place,

@@ -65,7 +65,9 @@ impl Lowerer<'_> {
         self.place = formula.span;
         let env = Env::default().with_state(built.places.iter().cloned());
         self.trusts_known = !self.has_inner_operator(formula, true);
+        self.history = Some(Default::default());
         let (formula, hazards) = self.collecting(|this| this.term(formula, &env))?;
+        self.keep_history(&built.system, &mut observer)?;
         let name = assertion.name.name.to_string();
         let mut property = Property { name, span: Some(assertion.name.span), formula, observer };
         if !hazards.is_empty() && matches!(property.logic(), Logic::Invariant(_)) {

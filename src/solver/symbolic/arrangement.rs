@@ -1,0 +1,104 @@
+//! A linear arrangement of a hypergraph that keeps its edges short, the small ones above all.
+//!
+//! Hubs are taken out and put first: they would stand in the middle, and pull everything else together.
+
+use crate::ir::{OrderedSet, Set};
+use crate::solver::tune;
+
+/// Sets of variables, each by its position in the system.
+pub(super) type Edges = OrderedSet<Vec<usize>>;
+
+/// `shared` says for every position whether it is known to be a hub.
+pub(super) fn arrange(members: Vec<usize>, edges: &Edges, shared: &[bool]) -> Vec<usize> {
+    let mut degrees = vec![0.0; shared.len()];
+    for edge in edges {
+        edge.iter().for_each(|member| degrees[*member] += 1.0 / (edge.len() - 1) as f64);
+    }
+    let mut sorted: Vec<f64> = members.iter().map(|member| degrees[*member]).filter(|degree| *degree > 0.0).collect();
+    sorted.sort_by(f64::total_cmp);
+    let typical = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);
+    let neighbours = |member: usize| edges.iter().filter(|edge| edge.contains(&member)).flatten().collect::<Set<_>>().len();
+    let is_busy = |member: usize| degrees[member] > tune("HUB", 2.5) * typical && neighbours(member) as f64 > members.len() as f64 * tune("NEAR", 0.3);
+    let (mut hubs, others): (Vec<usize>, Vec<usize>) = members.iter().partition(|member| shared[**member] || is_busy(**member));
+    hubs.sort_by_cached_key(|member| !is_busy(*member));
+
+    let mut graph = Graph { touching: vec![Vec::new(); shared.len()], edges: Vec::new() };
+    for edge in edges.iter().map(|edge| edge.iter().copied().filter(|at| !hubs.contains(at)).collect()).collect::<Edges>() {
+        if edge.len() > 1 {
+            edge.iter().for_each(|member| graph.touching[*member].push(graph.edges.len()));
+            let weight = (edge.len() as f64 - 1.0).powf(-tune("POW", 2.0));
+            graph.edges.push((edge, weight));
+        }
+    }
+    // Each candidate must beat the plainer ones clearly: the length of edges is a rough guide.
+    let grown = graph.grown(&others);
+    let (settled, grown_and_settled) = (graph.settled(others.clone()), graph.settled(grown.clone()));
+    let bias = tune("BIAS", 1.15);
+    let candidates = [(1.0, others), (bias, grown), (bias * bias, settled), (bias * bias, grown_and_settled)];
+    let scored = candidates.into_iter().map(|(handicap, order)| (handicap * graph.length(&graph.places(&order)), order));
+    let best = scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, order)| order).unwrap_or_default();
+    if tune("BOTTOM", 0.0) > 0.0 {
+        let (top, bottom): (Vec<usize>, Vec<usize>) = hubs.iter().partition(|m| is_busy(**m));
+        return [top, best, bottom].concat();
+    }
+    [hubs, best].concat()
+}
+
+struct Graph {
+    edges: Vec<(Vec<usize>, f64)>,
+    /// For each variable, the edges that hold it.
+    touching: Vec<Vec<usize>>,
+}
+
+impl Graph {
+    /// Appends each time the variable that is most tied to those placed, the latest above all.
+    fn grown(&self, members: &[usize]) -> Vec<usize> {
+        let mut pull = vec![0.0f64; self.touching.len()];
+        let mut waiting: Vec<usize> = members.iter().rev().copied().collect();
+        let mut order = Vec::new();
+        while let Some(best) = (0..waiting.len()).max_by(|a, b| pull[waiting[*a]].total_cmp(&pull[waiting[*b]])) {
+            let placed = waiting.remove(best);
+            waiting.iter().for_each(|member| pull[*member] *= 0.9);
+            for (edge, weight) in self.touching[placed].iter().map(|edge| &self.edges[*edge]) {
+                edge.iter().for_each(|member| pull[*member] += weight / edge.len() as f64);
+            }
+            order.push(placed);
+        }
+        order
+    }
+
+    fn places(&self, order: &[usize]) -> Vec<f64> {
+        let mut places = vec![0.0; self.touching.len()];
+        order.iter().enumerate().for_each(|(place, member)| places[*member] = place as f64);
+        places
+    }
+
+    fn length(&self, places: &[f64]) -> f64 {
+        let span = |edge: &[usize]| {
+            let spots = edge.iter().map(|member| places[*member]);
+            spots.clone().fold(0.0, f64::max) - spots.fold(f64::INFINITY, f64::min)
+        };
+        self.edges.iter().map(|(edge, weight)| weight * span(edge)).sum()
+    }
+
+    /// Moves each variable to the mean of the centres of its edges, for as long as that shortens them (FORCE).
+    fn settled(&self, mut order: Vec<usize>) -> Vec<usize> {
+        loop {
+            let places = self.places(&order);
+            let centre = |(edge, _): &(Vec<usize>, f64)| edge.iter().map(|at| places[*at]).sum::<f64>() / edge.len() as f64;
+            let centres: Vec<f64> = self.edges.iter().map(centre).collect();
+            let mut wanted = places.clone();
+            for member in order.iter().filter(|member| !self.touching[**member].is_empty()) {
+                let weights = || self.touching[*member].iter().map(|edge| self.edges[*edge].1);
+                let pulls = self.touching[*member].iter().zip(weights()).map(|(edge, weight)| centres[*edge] * weight);
+                wanted[*member] = pulls.sum::<f64>() / weights().sum::<f64>();
+            }
+            let mut moved = order.clone();
+            moved.sort_by(|a, b| wanted[*a].total_cmp(&wanted[*b]));
+            if self.length(&self.places(&moved)) >= 0.99 * self.length(&places) {
+                return order;
+            }
+            order = moved;
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Variables that matter to nothing, and so get one value and no place in a set of states: unused constants of
+//! infinite types, and unspecified values that every guard keeps out of reach.
+
+use super::{Space, finite};
+use crate::ir::{Role, Set, State, System, Term, Var};
+use crate::solver::cudd::{Bdd, Exhausted, Pair};
+use crate::solver::{Deadline, Solver, Stop, Workload};
+
+/// Values for the constants of infinite types. `None` if their types allow none.
+pub(super) fn spare_constants(system: &System, deadline: Deadline) -> Result<Option<State>, Stop> {
+    let spare = finite::infinite(system);
+    let typed = Term::all(finite::conditions(system).filter(|condition| finite::is_only_about(*condition, &spare)));
+    if typed.is_true() {
+        return Ok(Some(spare.iter().map(|var| (*var, var.any_value())).collect()));
+    }
+    let mut solver = Solver::new(Workload::Fresh);
+    solver.assert(typed, 0);
+    solver.check(&[], deadline)?.then(|| solver.state(spare, 0)).transpose()
+}
+
+/// The hidden inputs that neither `users` nor `wanted` depend on, with values that meet their `constraints`.
+/// Those constraints are removed.
+pub(super) fn inert_inputs(
+    space: &Space,
+    system: &System,
+    users: &[&Bdd],
+    wanted: impl Fn(Var) -> bool,
+    constraints: &mut Vec<Bdd>,
+) -> Result<State, Exhausted> {
+    let is_candidate = |var: &Var| system.variables[var].span.is_none() && !wanted(*var);
+    let mut inert: Vec<Var> = system.with_role(Role::Input).filter(is_candidate).collect();
+    if inert.is_empty() {
+        return Ok(State::default());
+    }
+    let pairs_of = |bdd: &Bdd| Ok(bdd.support()?.into_iter().map(|(pair, _)| pair).collect::<Vec<Pair>>());
+    let mut used: Set<Pair> = users.iter().map(|bdd| pairs_of(bdd)).collect::<Result<Vec<_>, _>>()?.concat().into_iter().collect();
+    let mut own = std::mem::take(constraints).into_iter().map(|bdd| Ok((pairs_of(&bdd)?, bdd))).collect::<Result<Vec<_>, _>>()?;
+    loop {
+        inert.retain(|var| space.slot(*var).pairs.iter().all(|pair| !used.contains(pair)));
+        let free: Set<Pair> = space.pairs(inert.iter().copied()).into_iter().collect();
+        let before = constraints.len();
+        for (pairs, constraint) in own.extract_if(.., |(pairs, _)| pairs.iter().any(|pair| !free.contains(pair))) {
+            used.extend(pairs);
+            constraints.push(constraint);
+        }
+        if constraints.len() == before {
+            break;
+        }
+    }
+    let mut values = State::default();
+    // Together, the constraints of interleaved numbers could be large.
+    while let Some((mut pairs, mut group)) = own.pop() {
+        while let Some(at) = own.iter().position(|(other, _)| other.iter().any(|pair| pairs.contains(pair))) {
+            let (more, constraint) = own.swap_remove(at);
+            pairs.extend(more);
+            group = &group & &constraint;
+        }
+        let Some(solution) = group.pick()? else {
+            constraints.push(group);
+            continue;
+        };
+        let members = inert.iter().filter(|var| space.slot(**var).pairs.iter().any(|pair| pairs.contains(pair)));
+        values.extend(members.map(|var| (*var, space.value(*var, &solution))));
+    }
+    let zeros = vec![false; space.manager.pair_count()];
+    inert.iter().for_each(|var| _ = values.entry(*var).or_insert_with(|| space.value(*var, &zeros)));
+    Ok(values)
+}
