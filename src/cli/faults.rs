@@ -180,7 +180,7 @@ impl FaultSearch {
         } else {
             Model::new(self.system.clone())
         };
-        let ask = |smc: &mut Smc| Ok((smc.faults(&self.running, budget)?, smc.model().clone()));
+        let ask = |smc: &mut Smc| Ok((smc.faults(&self.running)?, smc.model().clone()));
         let conditions = Term::any(self.running.faults.iter().map(|(fault, _)| fault.hazard.condition));
         let Ok((found, bdds)) = model.ask(session, conditions, budget, ask) else { return Ok(None) };
         for trace in found.traces {

@@ -1,6 +1,6 @@
 //! One assertion with its lemmas, in the forms that engines take, and the checks that turn claims into outcomes.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ pub struct Model {
     pub system: Rc<System>,
     /// The invariants that engines have claimed so far.
     pub pool: RefCell<Pool>,
-    pub smc: Cell<Option<Smc>>,
+    pub smc: RefCell<Option<Smc>>,
     machine: OnceCell<Rc<Machine>>,
     starts: OnceCell<bool>,
 }
@@ -33,7 +33,7 @@ impl Model {
         Rc::new(Model {
             system,
             pool: RefCell::default(),
-            smc: Cell::default(),
+            smc: RefCell::default(),
             machine: OnceCell::new(),
             starts: OnceCell::new(),
         })

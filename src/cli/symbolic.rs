@@ -32,19 +32,16 @@ pub fn refuse_infinite(assertion: &Assertion) -> Result<(), Diagnostic> {
 }
 
 impl Model {
-    /// Asks the BDDs, which are built at the first question. They are dropped after a failure, which spoils them.
+    /// Asks the BDDs, which are built at the first question.
     pub fn ask<T>(
         &self,
         session: &Session,
         formula: Term,
         budget: &Budget,
-        question: impl FnOnce(&mut Smc) -> Result<T, Stop>,
+        question: impl Fn(&mut Smc) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         let memory = (session.common.memory as usize) << 20;
-        let mut smc = self.smc.take().filter(|smc| smc.model().covers(formula)).map_or_else(|| Smc::new(self.system.clone(), formula, memory, budget), Ok)?;
-        let answer = question(&mut smc)?;
-        self.smc.set(Some(smc));
-        Ok(answer)
+        Smc::ask(&mut self.smc.borrow_mut(), (&self.system, formula), memory, budget, question)
     }
 }
 

@@ -51,8 +51,3 @@ impl Deadline {
         if self.remaining() == Some(Duration::ZERO) { Err(Stop::OutOfTime) } else { Ok(()) }
     }
 }
-
-pub fn tune(name: &str, default: f64) -> f64 {
-    thread_local! { static T: Vec<(String, f64)> = std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect(); }
-    T.with(|t| t.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v))
-}

@@ -1,8 +1,9 @@
 //! CTL, by fixpoints within the reachable states. Each `A` operator is the dual of an `E` one, so in a dead end
 //! every `AX` holds and no `EG` does.
 
-use super::fixpoint::{Chaining, Direction, endless};
-use super::paths::{Layers, Run, lasso};
+use super::fixpoint::endless;
+use super::paths::{Direction, Layers, Run, lasso};
+use super::reach::Reach;
 use super::{Finding, Smc};
 use crate::ir::{Map, Modality, Op, Path, Term};
 use crate::solver::cudd::{Bdd, Exhausted};
@@ -10,8 +11,8 @@ use crate::solver::symbolic::Model;
 
 impl Smc {
     pub(super) fn ctl(&mut self, formula: Term) -> Result<Finding, Exhausted> {
-        let reached = self.reach.all()?;
-        let model = &*self.reach.model;
+        let reached = self.reached()?;
+        let model = &*self.model;
         let mut labels = Labels { model, reached, known: Map::default() };
         let wrong = model.initial().without(&labels.states(formula, true, model.initial())?);
         if wrong.is_empty()? {
@@ -80,9 +81,11 @@ impl Labels<'_> {
         if !until.strong {
             goal = &goal | &endless(self.model, Direction::Backward, meanwhile.clone())?;
         }
-        let mut chaining = Chaining::new(self.model, Direction::Backward, goal, meanwhile);
-        while !asked.implies(&chaining.states)? && chaining.advance(self.model)? {}
-        Ok(chaining.states)
+        let mut reach = Reach::new(Direction::Backward, goal, meanwhile);
+        while reach.closed.is_none() && !asked.implies(&reach.found())? {
+            reach.advance(self.model)?;
+        }
+        Ok(reach.found())
     }
 
     /// A run from a state of `start`, where the formula has the value `truth`, that shows as much of why as one run can.
@@ -121,7 +124,7 @@ impl Labels<'_> {
     fn until_witness(&mut self, formula: Term, truth: bool, start: &Bdd) -> Result<Run, Exhausted> {
         let until = formula.as_until(truth);
         let (meanwhile, goal) = (self.everywhere(until.meanwhile, true)?, self.everywhere(until.goal, true)?);
-        let mut layers = Layers::new(start.clone(), &meanwhile | &goal);
+        let mut layers = Layers::new(Direction::Forward, start.clone(), &meanwhile | &goal);
         if let Some(path) = layers.path_to(self.model, &[goal])? {
             return self.continued(path, until.goal, true);
         }

@@ -19,9 +19,8 @@ pub struct FaultFindings {
 
 impl Smc {
     /// `probe` is a running one.
-    pub fn faults(&mut self, probe: &FaultProbe, budget: &Budget) -> Result<FaultFindings, Stop> {
-        self.start(budget);
-        let (model, reached) = (self.model().clone(), self.reach.all()?);
+    pub fn faults(&mut self, probe: &FaultProbe) -> Result<FaultFindings, Stop> {
+        let (model, reached) = (self.model().clone(), self.reached()?);
         let complete = !model.inexact(&reached, Term::bool(true))?;
         let mut findings = FaultFindings { reached, traces: Vec::new(), ruled_out: Vec::new(), complete };
         let is_finite = |var: &Var| var.value_count().is_some();
@@ -44,7 +43,7 @@ impl Smc {
             let fixed = |term: Term| term.as_var().filter(|var| infinite.contains(var)).map(Var::any_value);
             let strikes = strikes.rewrite(|term| fixed(term).map(Term::constant));
             let target = model.where_possible(strikes, &free, &findings.reached)?;
-            let Some(path) = self.reach.path_to(&[target], &Budget::default())? else {
+            let Some(path) = self.reach.path_to(&self.model, &[target], &Budget::default())? else {
                 findings.complete &= infinite.is_empty();
                 findings.ruled_out.push((strikes, free));
                 continue;

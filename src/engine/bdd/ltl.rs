@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::fixpoint::{Direction, closure, endless, fair_hull};
-use super::paths::{Run, connect, lasso};
+use super::fixpoint::{closure, endless, fair_hull};
+use super::paths::{Direction, Run, connect, lasso};
 use super::reach::Reach;
 use super::{Closure, Finding, Smc};
 use crate::engine::Budget;
@@ -20,11 +20,11 @@ impl Smc {
             let monitor = PrefixMonitor::new(part);
             // With no dead end, a bad prefix goes on to a lasso.
             if monitor.complete || self.has_dead_end()? {
-                let product = Rc::new(self.reach.model.observed_by(&monitor.observer)?);
+                let product = Rc::new(self.model.observed_by(&monitor.observer)?);
                 let states = self.reachable_in(&product, part)?;
                 let violated = product.space().formula(monitor.violated);
                 if states.meets(&violated)? {
-                    let path = Reach::new(product).path_to(&[violated], &Budget::default())?;
+                    let path = Reach::from_initial(&product).path_to(&product, &[violated], &Budget::default())?;
                     return self.fails(path.expect("a violation is reachable").into(), false);
                 }
                 closures.push(Closure { model: product, states, invariant: !monitor.violated });
@@ -41,15 +41,15 @@ impl Smc {
                 return self.fails(run, false);
             }
         }
-        let reached = self.reach.all()?;
-        let all_end = self.has_dead_end()? && endless(&self.reach.model, Direction::Backward, reached)?.is_empty()?;
+        let reached = self.reached()?;
+        let all_end = self.has_dead_end()? && endless(&self.model, Direction::Backward, reached)?.is_empty()?;
         Ok(if all_end { Finding::NoInfiniteRun } else { Finding::Holds })
     }
 
     /// Where the search for a violation of `formula` may start. Starting everywhere saves finding the states again.
     fn starts(&mut self, product: &Model, formula: Term) -> Result<Bdd, Exhausted> {
         let anywhere = !formula.is_timed() && persists(formula, true, &mut Map::default());
-        Ok(if anywhere { product.observer_started_in(&self.reach.all()?) } else { product.initial().clone() })
+        Ok(if anywhere { product.observer_started_in(&self.reached()?) } else { product.initial().clone() })
     }
 
     fn reachable_in(&mut self, product: &Model, formula: Term) -> Result<Bdd, Exhausted> {
@@ -59,12 +59,9 @@ impl Smc {
 
     fn violating_lasso(&mut self, formula: Term) -> Result<Option<Run>, Exhausted> {
         let monitor = LassoMonitor::new(formula);
-        let product = self.reach.model.observed_by(&monitor.observer)?;
+        let product = self.model.observed_by(&monitor.observer)?;
         let reached = self.reachable_in(&product, formula)?;
-        let mut fair: Vec<Bdd> = monitor.fairness.iter().map(|condition| product.space().formula(*condition)).collect();
-        if crate::solver::tune("REV", 0.0) > 0.0 {
-            fair.reverse();
-        }
+        let fair: Vec<Bdd> = monitor.fairness.iter().map(|condition| product.space().formula(*condition)).collect();
         // Forwards first: that drops at once the states in which the monitor still waits.
         let after_cycles = fair_hull(&product, Direction::Forward, reached.clone(), &fair)?;
         if after_cycles.is_empty()? {

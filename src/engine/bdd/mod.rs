@@ -23,7 +23,13 @@ pub use faults::FaultFindings;
 use paths::{Run, among};
 use reach::Reach;
 
+/// In bytes, for the first try.
+const FIRST_MEMORY: usize = 500 << 20;
+/// A step that takes this many nodes to build has a bad order.
+const LARGE_STEP: u32 = 100_000;
+
 pub struct Smc {
+    model: Rc<Model>,
     reach: Reach,
     /// That of the question at hand, which the manager polls.
     deadline: Rc<Cell<Deadline>>,
@@ -45,7 +51,8 @@ impl Engine for Exhaustive {
     fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
         let formula = Term::temporal(Path::This, Modality::Always, &[self.0.invariant]);
         // The portfolio watches the memory of its workers.
-        Ok(match Smc::new(self.0.machine.system.clone(), formula, usize::MAX, budget)?.check(formula, budget)? {
+        let asked = (&self.0.machine.system, formula);
+        Ok(match Smc::ask(&mut None, asked, usize::MAX, budget, |smc| smc.check(formula, budget))? {
             Finding::Fails { trace, shortest } => Claim::Fails { trace, shortest },
             _ => Claim::Exhausted,
         })
@@ -84,23 +91,51 @@ pub struct Statistics {
 }
 
 impl Smc {
-    /// `system` has passed `require_finite` with `formula`. Others may be checked too if the model `covers`
-    /// them. `memory` is in bytes. After a `Stop`, further questions may stop too.
-    pub fn new(system: Rc<System>, formula: Term, memory: usize, budget: &Budget) -> Result<Smc, Stop> {
+    /// Puts a question about `formula` to the BDDs in `kept`, or to new ones if those do not cover it.
+    /// `system` has passed `require_finite` with the formula. `memory` is in bytes.
+    ///
+    /// Sifting usually costs more than it saves, so the first try trusts the initial order. If that outgrows a
+    /// fraction of the memory, the second sifts from the start.
+    pub fn ask<T>(
+        kept: &mut Option<Smc>,
+        (system, formula): (&Rc<System>, Term),
+        memory: usize,
+        budget: &Budget,
+        question: impl Fn(&mut Smc) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let mut attempt = |eager: bool| {
+            let mut smc = match kept.take().filter(|smc| smc.model.covers(formula)) {
+                Some(smc) => smc,
+                None => Smc::new(system, formula, if eager { memory } else { memory.min(FIRST_MEMORY) }, eager, budget)?,
+            };
+            smc.deadline.set(budget.deadline);
+            let answer = question(&mut smc)?;
+            *kept = Some(smc);
+            Ok(answer)
+        };
+        match attempt(false) {
+            Err(stop) if stop == Exhausted::Memory.into() => attempt(true),
+            answer => answer,
+        }
+    }
+
+    fn new(system: &Rc<System>, formula: Term, memory: usize, eager: bool, budget: &Budget) -> Result<Smc, Stop> {
         let deadline = Rc::new(Cell::new(budget.deadline));
         let polled = deadline.clone();
         // CUDD checks only before it adds nodes, and does not count what growing a table takes.
         let manager = Manager::new(memory / 8 * 7, move || polled.get().check().is_err())?;
-        let model = Rc::new(Model::new(manager, system, formula, budget.deadline)?);
-        Ok(Smc { reach: Reach::new(model), deadline, has_dead_end: None })
+        manager.sift_eagerly_from(if eager { 0 } else { LARGE_STEP });
+        let model = Rc::new(Model::new(manager.clone(), system.clone(), formula, budget.deadline)?);
+        manager.sift_eagerly_from(if eager { 0 } else { u32::MAX });
+        Ok(Smc { reach: Reach::from_initial(&model), model, deadline, has_dead_end: None })
     }
 
     pub fn model(&self) -> &Rc<Model> {
-        &self.reach.model
+        &self.model
     }
 
-    fn start(&self, budget: &Budget) {
-        self.deadline.set(budget.deadline);
+    fn reached(&mut self) -> Result<Bdd, Exhausted> {
+        self.reach.all(&self.model)
     }
 
     /// Gives up the faster search that loses the exact depth.
@@ -109,7 +144,6 @@ impl Smc {
     }
 
     pub fn check(&mut self, formula: Term, budget: &Budget) -> Result<Finding, Stop> {
-        self.start(budget);
         let finding = match Logic::of(formula) {
             _ if self.model().initial().is_empty()? => Finding::NoInitialState,
             Logic::Invariant(invariant) => {
@@ -123,7 +157,6 @@ impl Smc {
 
     /// A `Finding::Closed` here is for `evidence::check_no_deadlock`.
     pub fn deadlock(&mut self, budget: &Budget) -> Result<Finding, Stop> {
-        self.start(budget);
         let always = Term::bool(true);
         if self.model().initial().is_empty()? {
             return self.if_exact(Finding::NoInitialState, always);
@@ -143,38 +176,38 @@ impl Smc {
 
     /// Absent unless some question has needed all reachable states.
     pub fn statistics(&self) -> Option<Statistics> {
-        let states = self.reach.model.count(self.reach.closed.as_ref()?).ok()?;
+        let states = self.model.count(self.reach.closed.as_ref()?).ok()?;
         Some(Statistics { states, depth: self.reach.layers.depth(), depth_is_exact: self.reach.layers.complete })
     }
 
     fn avoids(&mut self, bad: &[Bdd], invariant: Term, budget: &Budget) -> Result<Finding, Exhausted> {
-        self.reach.model.space().forget_terms();
-        match self.reach.path_to(bad, budget)? {
+        self.model.space().forget_terms();
+        match self.reach.path_to(&self.model, bad, budget)? {
             Some(path) => self.fails(path.into(), true),
             None => Ok(Finding::Closed(vec![Closure {
-                model: self.reach.model.clone(),
-                states: self.reach.all()?,
+                model: self.model.clone(),
+                states: self.reached()?,
                 invariant,
             }])),
         }
     }
 
     fn fails(&self, run: Run, shortest: bool) -> Result<Finding, Exhausted> {
-        Ok(Finding::Fails { trace: self.reach.model.trace(&run.states, run.loop_start)?, shortest })
+        Ok(Finding::Fails { trace: self.model.trace(&run.states, run.loop_start)?, shortest })
     }
 
     fn has_dead_end(&mut self) -> Result<bool, Exhausted> {
         if self.has_dead_end.is_none() {
-            self.has_dead_end = Some(!among(&self.reach.all()?, &self.reach.model.stuck()?).is_empty()?);
+            self.has_dead_end = Some(!among(&self.reached()?, &self.model.stuck()?).is_empty()?);
         }
         Ok(self.has_dead_end == Some(true))
     }
 
     /// Where an unspecified value counts, the model lacks runs: only a violating run can be trusted.
     fn if_exact(&mut self, finding: Finding, formula: Term) -> Result<Finding, Stop> {
-        let model = self.reach.model.clone();
+        let model = self.model.clone();
         let explored =
-            if matches!(finding, Finding::Fails { .. }) { self.reach.layers.seen.clone() } else { self.reach.all()? };
+            if matches!(finding, Finding::Fails { .. }) { self.reach.layers.seen.clone() } else { self.reached()? };
         match finding {
             _ if !model.inexact(&explored, formula)? => Ok(finding),
             Finding::Fails { trace, .. } => Ok(Finding::Fails { trace, shortest: false }),

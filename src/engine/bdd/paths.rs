@@ -1,11 +1,26 @@
 //! Breadth-first layers, and the shortest paths and lassos that they give. A path is a list of single states.
 
-use super::fixpoint::frontier;
 use crate::solver::cudd::{Bdd, Exhausted};
-use crate::solver::symbolic::Model;
+use crate::solver::symbolic::{Model, Part};
+
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    Forward,
+    Backward,
+}
+
+impl Direction {
+    pub fn step(self, model: &Model, states: &Bdd, within: &Bdd) -> Bdd {
+        match self {
+            Direction::Forward => &model.image(states) & within,
+            Direction::Backward => model.preimage(states, within),
+        }
+    }
+}
 
 pub(super) struct Layers {
-    /// Layer k holds all states at distance k, and perhaps nearer ones.
+    direction: Direction,
+    /// Layer k holds the states at distance k.
     layers: Vec<Bdd>,
     within: Bdd,
     pub seen: Bdd,
@@ -14,8 +29,15 @@ pub(super) struct Layers {
 
 impl Layers {
     /// Paths start in `start`, and go on through `within`.
-    pub fn new(start: Bdd, within: Bdd) -> Layers {
-        Layers { layers: vec![start.clone()], within, seen: start, complete: false }
+    pub fn new(direction: Direction, start: Bdd, within: Bdd) -> Layers {
+        Layers { direction, layers: vec![start.clone()], within, seen: start, complete: false }
+    }
+
+    pub fn step_by(&self, model: &Model, part: &Part, states: &Bdd) -> Bdd {
+        match self.direction {
+            Direction::Forward => &model.image_by(part, states) & &self.within,
+            Direction::Backward => &part.preimage(states) & &self.within,
+        }
     }
 
     pub fn depth(&self) -> usize {
@@ -30,18 +52,17 @@ impl Layers {
     pub fn advance(&mut self, model: &Model) -> Result<bool, Exhausted> {
         self.seen.manager().check()?;
         if !self.complete {
-            let image = &model.image(self.last()) & &self.within;
-            let seen = &self.seen | &image;
-            self.complete = seen.same_as(&self.seen)?;
+            let new = self.direction.step(model, self.last(), &self.within).without(&self.seen);
+            self.complete = new.is_empty()?;
             if !self.complete {
-                self.layers.push(frontier(&image, &self.seen, &seen));
-                self.seen = seen;
+                self.seen = &self.seen | &new;
+                self.layers.push(new);
             }
         }
         Ok(!self.complete)
     }
 
-    /// A shortest path to a state that is in each of `target`, adding layers as needed.
+    /// A shortest path to a state that is in each of `target`, adding layers as needed. The direction is forward.
     pub fn path_to(&mut self, model: &Model, target: &[Bdd]) -> Result<Option<Vec<Bdd>>, Exhausted> {
         let mut depth = 0;
         while depth <= self.depth() || self.advance(model)? {
@@ -96,7 +117,7 @@ impl From<Vec<Bdd>> for Run {
 
 /// A shortest path from `start` through `within` to `target`, which the caller knows to exist.
 pub(super) fn connect(model: &Model, start: &Bdd, within: &Bdd, target: &Bdd) -> Result<Vec<Bdd>, Exhausted> {
-    let path = Layers::new(start.clone(), within.clone()).path_to(model, std::slice::from_ref(target))?;
+    let path = Layers::new(Direction::Forward, start.clone(), within.clone()).path_to(model, std::slice::from_ref(target))?;
     Ok(path.expect("a fixpoint promised a path"))
 }
 
@@ -111,7 +132,7 @@ pub(super) fn lasso(model: &Model, start: &Bdd, hull: &Bdd, fair: &[Bdd]) -> Res
                 cycle.extend(path.into_iter().skip(1));
             }
         }
-        let mut onward = Layers::new(&model.image(&cycle[cycle.len() - 1]) & hull, hull.clone());
+        let mut onward = Layers::new(Direction::Forward, &model.image(&cycle[cycle.len() - 1]) & hull, hull.clone());
         if let Some(back) = onward.path_to(model, std::slice::from_ref(&anchor))? {
             cycle.extend(back);
             let mut run = Run::from(connect(model, start, hull, &anchor)?);

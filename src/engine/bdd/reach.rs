@@ -1,83 +1,99 @@
-//! The reachable states, explored only as far as the questions asked so far have needed.
+//! The states connected to a set, explored only as far as the questions asked so far have needed.
 //!
-//! Breadth-first search gives shortest paths and the depth, but on interleaved processes chaining closes the set
-//! far sooner. So the two share the work, and once chaining meets a bad state the layers go on alone.
+//! Two searches share the work. Breadth-first layers give shortest paths and the depth, and keep the symmetry of
+//! tightly coupled processes. Chaining applies one part of the step after another, so loosely coupled processes run
+//! far ahead of each other and the set never has to tell how many steps they took. Whichever has the smaller BDD gets
+//! most of the work, and once a bad state is met the layers go on alone.
 
-use std::rc::Rc;
-
-use super::fixpoint::{Chaining, Direction};
-use super::paths::{Layers, among};
+use super::paths::{Direction, Layers, among};
 use crate::engine::Budget;
 use crate::solver::cudd::{Bdd, Exhausted};
 use crate::solver::symbolic::Model;
-use crate::solver::tune;
+
+/// The work that the layers get first, in which most small models are finished with their exact depth.
+const HEAD_START: u64 = 20_000;
+/// The leading search does this many times the work of the other.
+const LEAD: u64 = 12;
 
 pub(super) struct Reach {
-    pub model: Rc<Model>,
     pub layers: Layers,
-    chaining: Option<Chaining>,
-    /// The work spent on layers, and on chaining.
-    work: (u64, u64),
-    /// All reachable states, once they are known.
+    chain: Option<Chain>,
+    layer_work: u64,
+    /// All the states, once they are known.
     pub closed: Option<Bdd>,
     pub breadth_first: bool,
 }
 
+struct Chain {
+    states: Bdd,
+    work: u64,
+    leads: bool,
+}
+
 impl Reach {
-    pub fn new(model: Rc<Model>) -> Reach {
-        let layers = Layers::new(model.initial().clone(), model.space().manager().constant(true));
-        Reach { breadth_first: model.parts().len() <= 1, model, layers, chaining: None, work: (0, 0), closed: None }
+    /// Adds only states of `within`.
+    pub fn new(direction: Direction, start: Bdd, within: Bdd) -> Reach {
+        let layers = Layers::new(direction, start, within);
+        Reach { layers, chain: None, layer_work: 0, closed: None, breadth_first: false }
     }
 
-    /// Explores a little, and returns the set that grew.
-    fn advance(&mut self) -> Result<&Bdd, Exhausted> {
-        let manager = self.model.space().manager();
+    pub fn from_initial(model: &Model) -> Reach {
+        Reach::new(Direction::Forward, model.initial().clone(), model.space().manager().constant(true))
+    }
+
+    /// Explores a little, and returns a set that holds the states just found.
+    pub fn advance(&mut self, model: &Model) -> Result<Bdd, Exhausted> {
+        let manager = model.space().manager();
         let before = manager.work();
-        if self.breadth_first || self.work.0 < tune("BFS", 20000.0) as u64 + self.work.1 / tune("SHARE", 8.0) as u64 {
-            if !self.layers.advance(&self.model)? {
-                self.closed = Some(self.layers.seen.clone());
-            }
-            self.work.0 += manager.work() - before;
-            return Ok(&self.layers.seen);
+        let chain_is_due = match &self.chain {
+            _ if self.breadth_first || model.parts().len() <= 1 => false,
+            None => self.layer_work > HEAD_START,
+            Some(chain) if chain.leads => chain.work < self.layer_work * LEAD,
+            Some(chain) => chain.work * LEAD < self.layer_work,
+        };
+        let found = if chain_is_due {
+            let chain = self.chain.get_or_insert_with(|| Chain { states: self.layers.seen.clone(), work: 0, leads: true });
+            let old = &chain.states | &self.layers.seen;
+            chain.states = model.parts().iter().fold(old.clone(), |states, part| &states | &self.layers.step_by(model, part, &states));
+            chain.work += manager.work() - before;
+            self.closed = chain.states.same_as(&old)?.then_some(old);
+            chain.states.clone()
+        } else {
+            self.closed = (!self.layers.advance(model)?).then(|| self.layers.seen.clone());
+            self.layer_work += manager.work() - before;
+            self.layers.last().clone()
+        };
+        if let Some(chain) = &mut self.chain {
+            chain.leads = chain.states.size() <= self.layers.seen.size();
         }
-        let start = || Chaining::new(&self.model, Direction::Forward, self.layers.seen.clone(), manager.constant(true));
-        let chaining = self.chaining.get_or_insert_with(start);
-        if !chaining.advance(&self.model)? {
-            self.closed = Some(chaining.states.clone());
-        }
-        self.work.1 += manager.work() - before;
-        Ok(&chaining.states)
+        manager.check().map(|()| found)
     }
 
-    pub fn all(&mut self) -> Result<Bdd, Exhausted> {
+    pub fn all(&mut self, model: &Model) -> Result<Bdd, Exhausted> {
         loop {
             match &self.closed {
                 Some(states) => return Ok(states.clone()),
-                None => _ = self.advance()?,
+                None => _ = self.advance(model)?,
             }
         }
     }
 
+    /// What has been found so far.
+    pub fn found(&self) -> Bdd {
+        self.chain.as_ref().map_or(self.layers.seen.clone(), |chain| &chain.states | &self.layers.seen)
+    }
+
     /// A shortest path to a state that is in each of `target`. If there is none, `all` has no work left.
-    pub fn path_to(&mut self, target: &[Bdd], budget: &Budget) -> Result<Option<Vec<Bdd>>, Exhausted> {
+    pub fn path_to(&mut self, model: &Model, target: &[Bdd], budget: &Budget) -> Result<Option<Vec<Bdd>>, Exhausted> {
         let hits = |states: &Bdd| match target.split_last() {
             Some((last, others)) => among(states, others).meets(last),
             None => states.is_empty().map(|empty| !empty),
         };
-        let mut met = hits(self.closed.as_ref().unwrap_or(&self.layers.seen))?;
-        let mut checked = 0;
+        let mut met = hits(&self.found())?;
         while !met && self.closed.is_none() {
-            let depth = self.layers.depth();
-            budget.safe_up_to(depth);
-            let grown = self.advance()?.clone();
-            // Chaining is asked once a round.
-            checked += 1;
-            if self.layers.depth() > depth {
-                met = hits(self.layers.last())?;
-            } else if checked >= self.model.parts().len() || self.closed.is_some() {
-                (met, checked) = (hits(&grown)?, 0);
-            }
+            budget.safe_up_to(self.layers.depth());
+            met = hits(&self.advance(model)?)?;
         }
-        if met { self.layers.path_to(&self.model, target) } else { Ok(None) }
+        if met { self.layers.path_to(model, target) } else { Ok(None) }
     }
 }

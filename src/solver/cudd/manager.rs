@@ -47,14 +47,19 @@ pub(super) struct Shared {
     stop: Box<dyn Fn() -> bool>,
     /// The number of siftings so far, with the work done and the live nodes after the last.
     sifted: Cell<(u32, f64, u32)>,
+    eager_from: Cell<u32>,
     /// Sifting must not come between the two variables of a new pair.
     half_made_pair: Cell<bool>,
 }
 
 /// Dead nodes are often wanted again, so they stay until there are this many, and more than live ones.
-const TOLERATED_GARBAGE: u32 = 200_000;
+const TOLERATED_GARBAGE: u32 = 30_000;
 /// Below this many live nodes, no order is bad enough to repair.
 const SMALLEST_SIFTED: u32 = 4_000;
+/// Above this many, sifting takes too long to be tried on the off chance.
+const LARGEST_EAGERLY_SIFTED: u32 = 600_000;
+/// In steps of an operation, for each node and variable.
+const SIFTING_COST: f64 = 8.0;
 
 impl Manager {
     /// `stop` is polled during long operations.
@@ -69,7 +74,7 @@ impl Manager {
             }
             sys::Cudd_SetMaxMemory(dd, memory_limit);
             sys::Cudd_SetMaxCacheHard(dd, (memory_limit / 256).min(1 << 22) as u32);
-            sys::Cudd_SetMinHit(dd, crate::solver::tune("HIT", 5.0) as u32);
+            sys::Cudd_SetMinHit(dd, 5);
             sys::Cudd_SetMaxGrowth(dd, 1.1);
             sys::Cudd_DisableGarbageCollection(dd);
             sys::Cudd_RegisterOutOfMemoryCallback(dd, return_null);
@@ -79,11 +84,17 @@ impl Manager {
                 failure: Cell::new(None),
                 stop: Box::new(stop),
                 sifted: Cell::new((0, 0.0, 0)),
+                eager_from: Cell::new(u32::MAX),
                 half_made_pair: Cell::new(false),
             });
             sys::Cudd_RegisterTerminationCallback(dd, poll, Rc::as_ptr(&shared).cast());
             Ok(Manager(shared))
         }
+    }
+
+    /// From this many live nodes on, every doubling is sifted.
+    pub fn sift_eagerly_from(&self, nodes: u32) {
+        self.0.eager_from.set(nodes);
     }
 
     /// Fails once memory has run out or `stop` says so.
@@ -164,15 +175,15 @@ impl Shared {
         failure
     }
 
-    /// Sifting costs about a visit to every node for every pair. It is allowed when as much work has been done
-    /// since the last time, so it never takes over, or when the diagrams are growing out of hand.
+    /// Sifting costs several visits to every node for every variable. It is allowed when as much work has been done
+    /// since the last time, so it never takes over, or when the caller has asked for more.
     fn steer(&self) {
         let dd = self.dd;
         // SAFETY: these calls only read and set counters and flags, which CUDD allows at any time.
         unsafe {
             let dead = sys::Cudd_ReadDead(dd);
             let live = sys::Cudd_ReadKeys(dd) - dead;
-            if dead > live.max(crate::solver::tune("GC", TOLERATED_GARBAGE as f64) as u32) {
+            if dead > live.max(TOLERATED_GARBAGE) {
                 sys::Cudd_EnableGarbageCollection(dd);
             } else {
                 sys::Cudd_DisableGarbageCollection(dd);
@@ -183,11 +194,11 @@ impl Shared {
                 self.sifted.set((siftings, work, live));
             }
             let (_, work_then, live_then) = self.sifted.get();
-            let cost = f64::from(live) * f64::from(sys::Cudd_ReadSize(dd)) * crate::solver::tune("SIFT", 2.0);
-            let grown = live > SMALLEST_SIFTED.max(live_then.saturating_mul(crate::solver::tune("GROW", 2.0) as u32));
+            let cost = f64::from(live) * f64::from(sys::Cudd_ReadSize(dd)) * SIFTING_COST;
+            let grown = live > SMALLEST_SIFTED.max(live_then.saturating_mul(2));
             if grown
                 && !self.half_made_pair.get()
-                && (work - work_then > cost || live > crate::solver::tune("RUNAWAY", 300000.0) as u32)
+                && (work - work_then > cost || (self.eager_from.get()..LARGEST_EAGERLY_SIFTED).contains(&live))
             {
                 sys::Cudd_SetNextReordering(dd, 0);
                 sys::Cudd_AutodynEnable(dd, sys::REORDER_SIFT);

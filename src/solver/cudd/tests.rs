@@ -44,6 +44,7 @@ fn relational_products_agree_with_their_definitions() {
 #[test]
 fn sifting_repairs_a_bad_order_and_counts_are_exact() {
     let manager = Manager::new(1 << 28, || false).unwrap();
+    manager.sift_eagerly_from(0);
     let pairs = pairs(&manager, 48);
     assert_eq!(halves_equal(&manager, &pairs).count(&pairs).unwrap(), (1u64 << 24).into());
 }

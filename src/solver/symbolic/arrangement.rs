@@ -1,15 +1,18 @@
 //! A linear arrangement of a hypergraph that keeps its edges short, the small ones above all.
 //!
-//! Hubs are taken out and put first: they would stand in the middle, and pull everything else together.
+//! Hubs would stand in the middle and pull everything else together, so they are taken out. Those that steer the rest
+//! come first, and data that many processes write comes last.
 
 use crate::ir::{OrderedSet, Set};
-use crate::solver::tune;
 
 /// Sets of variables, each by its position in the system.
 pub(super) type Edges = OrderedSet<Vec<usize>>;
 
-/// `shared` says for every position whether it is known to be a hub.
-pub(super) fn arrange(members: Vec<usize>, edges: &Edges, shared: &[bool]) -> Vec<usize> {
+/// A hub is in this many times as many edges as the median variable, and meets a third of all variables.
+const HUB_DEGREE: f64 = 2.5;
+
+/// `shared` says for every position whether many processes write it. `clocks` come first of all.
+pub(super) fn arrange(members: Vec<usize>, edges: &Edges, clocks: &[usize], shared: &[bool]) -> Vec<usize> {
     let mut degrees = vec![0.0; shared.len()];
     for edge in edges {
         edge.iter().for_each(|member| degrees[*member] += 1.0 / (edge.len() - 1) as f64);
@@ -18,30 +21,23 @@ pub(super) fn arrange(members: Vec<usize>, edges: &Edges, shared: &[bool]) -> Ve
     sorted.sort_by(f64::total_cmp);
     let typical = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);
     let neighbours = |member: usize| edges.iter().filter(|edge| edge.contains(&member)).flatten().collect::<Set<_>>().len();
-    let is_busy = |member: usize| degrees[member] > tune("HUB", 2.5) * typical && neighbours(member) as f64 > members.len() as f64 * tune("NEAR", 0.3);
-    let (mut hubs, others): (Vec<usize>, Vec<usize>) = members.iter().partition(|member| shared[**member] || is_busy(**member));
-    hubs.sort_by_cached_key(|member| !is_busy(*member));
+    let is_hub = |at: &usize| degrees[*at] > HUB_DEGREE * typical && neighbours(*at) * 10 > members.len() * 3;
+    let (hubs, others): (Vec<usize>, Vec<usize>) = members.iter().filter(|at| !clocks.contains(at)).partition(|at| is_hub(at));
+    let (data, others): (Vec<usize>, Vec<usize>) = others.iter().partition(|at| shared[**at]);
+    let is_local: Set<usize> = others.iter().copied().collect();
 
     let mut graph = Graph { touching: vec![Vec::new(); shared.len()], edges: Vec::new() };
-    for edge in edges.iter().map(|edge| edge.iter().copied().filter(|at| !hubs.contains(at)).collect()).collect::<Edges>() {
+    for edge in edges.iter().map(|edge| edge.iter().copied().filter(|at| is_local.contains(at)).collect()).collect::<Edges>() {
         if edge.len() > 1 {
             edge.iter().for_each(|member| graph.touching[*member].push(graph.edges.len()));
-            let weight = (edge.len() as f64 - 1.0).powf(-tune("POW", 2.0));
+            let weight = (edge.len() as f64 - 1.0).powf(-1.5);
             graph.edges.push((edge, weight));
         }
     }
-    // Each candidate must beat the plainer ones clearly: the length of edges is a rough guide.
-    let grown = graph.grown(&others);
-    let (settled, grown_and_settled) = (graph.settled(others.clone()), graph.settled(grown.clone()));
-    let bias = tune("BIAS", 1.15);
-    let candidates = [(1.0, others), (bias, grown), (bias * bias, settled), (bias * bias, grown_and_settled)];
-    let scored = candidates.into_iter().map(|(handicap, order)| (handicap * graph.length(&graph.places(&order)), order));
-    let best = scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, order)| order).unwrap_or_default();
-    if tune("BOTTOM", 0.0) > 0.0 {
-        let (top, bottom): (Vec<usize>, Vec<usize>) = hubs.iter().partition(|m| is_busy(**m));
-        return [top, best, bottom].concat();
-    }
-    [hubs, best].concat()
+    let candidates = [graph.grown(&others), others].map(|start| graph.settled(start));
+    let length = |order: &Vec<usize>| graph.length(&graph.places(order));
+    let [grown, declared] = candidates;
+    [clocks, &hubs, if length(&grown) < length(&declared) { &grown } else { &declared }, &data].concat()
 }
 
 struct Graph {

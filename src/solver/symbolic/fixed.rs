@@ -1,8 +1,9 @@
 //! Variables that matter to nothing, and so get one value and no place in a set of states: unused constants of
 //! infinite types, and unspecified values that every guard keeps out of reach.
 
+use super::support::Supports;
 use super::{Space, finite};
-use crate::ir::{Role, Set, State, System, Term, Var};
+use crate::ir::{Role, Set, Sort, State, System, Term, Var};
 use crate::solver::cudd::{Bdd, Exhausted, Pair};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 
@@ -18,22 +19,23 @@ pub(super) fn spare_constants(system: &System, deadline: Deadline) -> Result<Opt
     solver.check(&[], deadline)?.then(|| solver.state(spare, 0)).transpose()
 }
 
-/// The hidden inputs that neither `users` nor `wanted` depend on, with values that meet their `constraints`.
+/// The hidden inputs that neither `users` nor `formula` depend on, with values that meet their `constraints`.
 /// Those constraints are removed.
-pub(super) fn inert_inputs(
+pub(super) fn inert_inputs<'a>(
     space: &Space,
     system: &System,
-    users: &[&Bdd],
-    wanted: impl Fn(Var) -> bool,
+    users: impl Iterator<Item = &'a Bdd>,
+    formula: Term,
     constraints: &mut Vec<Bdd>,
 ) -> Result<State, Exhausted> {
-    let is_candidate = |var: &Var| system.variables[var].span.is_none() && !wanted(*var);
-    let mut inert: Vec<Var> = system.with_role(Role::Input).filter(is_candidate).collect();
+    let mut inert: Vec<Var> = system.with_role(Role::Input).filter(|var| system.variables[var].span.is_none()).collect();
     if inert.is_empty() {
         return Ok(State::default());
     }
-    let pairs_of = |bdd: &Bdd| Ok(bdd.support()?.into_iter().map(|(pair, _)| pair).collect::<Vec<Pair>>());
-    let mut used: Set<Pair> = users.iter().map(|bdd| pairs_of(bdd)).collect::<Result<Vec<_>, _>>()?.concat().into_iter().collect();
+    let mut used = pairs_that_matter(space, system, formula)?;
+    for user in users {
+        used.extend(pairs_of(user)?);
+    }
     let mut own = std::mem::take(constraints).into_iter().map(|bdd| Ok((pairs_of(&bdd)?, bdd))).collect::<Result<Vec<_>, _>>()?;
     loop {
         inert.retain(|var| space.slot(*var).pairs.iter().all(|pair| !used.contains(pair)));
@@ -65,4 +67,27 @@ pub(super) fn inert_inputs(
     let zeros = vec![false; space.manager.pair_count()];
     inert.iter().for_each(|var| _ = values.entry(*var).or_insert_with(|| space.value(*var, &zeros)));
     Ok(values)
+}
+
+fn pairs_of(bdd: &Bdd) -> Result<Vec<Pair>, Exhausted> {
+    Ok(bdd.support()?.into_iter().map(|(pair, _)| pair).collect())
+}
+
+/// The bits that the state formulas below temporal operators depend on, and all those that any other part reads.
+fn pairs_that_matter(space: &Space, system: &System, formula: Term) -> Result<Set<Pair>, Exhausted> {
+    let mut parts = Vec::new();
+    Term::walk([formula], |term| {
+        parts.extend(Some(term).filter(|term| !term.is_temporal()));
+        term.is_temporal()
+    });
+    let (mut pairs, mut supports) = (Set::default(), Supports::new(system));
+    for part in parts {
+        if formula.is_temporal() && part.sort() == Sort::Bool {
+            pairs.extend(pairs_of(&space.formula(part))?);
+        } else {
+            let read = supports.of(part);
+            pairs.extend(space.pairs(read.ones().filter_map(|at| Some(*system.variables.get_index(at)?.0))));
+        }
+    }
+    Ok(pairs)
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::clusters::clustered;
-use super::relation::{self, Translator, cluster_limit};
+use super::relation::{self, Translator, CLUSTER_LIMIT};
 use super::support::Supports;
 use super::{Part, Space, finite, fixed, order};
 use crate::ir::{Action, Role, Set, State, System, Term, Var};
@@ -16,6 +16,8 @@ pub struct Model {
     pub(super) system: Rc<System>,
     /// The variables that have no place in a state.
     pub(super) fixed: State,
+    /// The formula that it was built for.
+    pub(super) formula: Term,
     /// The bits of a state.
     pub(super) state: Vec<Pair>,
     /// What the initialisation allows, before the constraints.
@@ -39,6 +41,7 @@ impl Model {
         let always = space.manager.constant(true);
         let nothing = Model {
             system: Rc::default(),
+            formula,
             state: Vec::new(),
             initialised: space.manager.constant(constants.is_some()),
             fixed: constants.unwrap_or_default(),
@@ -48,24 +51,22 @@ impl Model {
             constraints: Vec::new(),
             space,
         };
-        let read = supports.of(formula);
-        let wanted = |var| system.variables.get_index_of(&var).is_some_and(|at| read.contains(at));
-        Ok(nothing.joined(&system, system.clone(), &mut supports, &wanted)?)
+        Ok(nothing.joined(&system, system.clone(), &mut supports, Some(formula))?)
     }
 
     /// This model in lock step with a finite observer that reads none of its choices.
     pub fn observed_by(&self, observer: &System) -> Result<Model, Exhausted> {
         let product = Rc::new(self.system.observed_by(observer));
-        self.joined(observer, product.clone(), &mut Supports::new(&product), &|_| true)
+        self.joined(observer, product.clone(), &mut Supports::new(&product), None)
     }
 
-    /// `wanted` says which hidden inputs must stay free.
+    /// With a `formula`, the hidden inputs that neither it nor the system depends on are fixed.
     fn joined(
         &self,
         added: &System,
         system: Rc<System>,
         supports: &mut Supports<'_>,
-        wanted: &dyn Fn(Var) -> bool,
+        formula: Option<Term>,
     ) -> Result<Model, Exhausted> {
         let space = &*self.space;
         let (private, shared) = choices_read(added, &system, supports);
@@ -78,12 +79,15 @@ impl Model {
             Ok(alternatives)
         };
         let (starts, steps) = (alternatives(&added.init, true)?, alternatives(&added.step, false)?);
-        let users: Vec<&Bdd> = starts.iter().chain(&steps).flat_map(|alternative| &alternative.conjuncts).collect();
-        let mut fixed = fixed::inert_inputs(space, added, &users, wanted, &mut constraints)?;
+        let users = starts.iter().chain(&steps).flat_map(|alternative| &alternative.conjuncts);
+        let mut fixed = match formula {
+            Some(formula) => fixed::inert_inputs(space, added, users, formula, &mut constraints)?,
+            None => State::default(),
+        };
         space.forget_terms();
         fixed.iter().for_each(|(var, value)| space.fix(*var, value));
         fixed.extend(self.fixed.clone());
-        let constraints = clustered([&self.constraints[..], &constraints].concat(), cluster_limit())?;
+        let constraints = clustered([&self.constraints[..], &constraints].concat(), CLUSTER_LIMIT)?;
 
         let pairs = |role| space.pairs(system.with_role(role).filter(|var| !fixed.contains_key(var)));
         let inputs = pairs(Role::Input);
@@ -95,7 +99,7 @@ impl Model {
         let both = steps.iter().flat_map(|step| self.parts.iter().map(|own| own.alternative().along_with(step)));
         let parts = both.map(|alternative| Part::new(space, alternative, &kept, &inputs)).collect::<Result<_, _>>()?;
         let space = self.space.clone();
-        Ok(Model { space, system, fixed, state, initialised, observer_initialised, initial, parts, constraints })
+        Ok(Model { space, system, formula: self.formula, fixed, state, initialised, observer_initialised, initial, parts, constraints })
     }
 
     /// Gives the new variables bits. Returns the types of those that keep their values, and the other constraints.
@@ -166,7 +170,7 @@ impl Model {
     /// BDDs whose conjunction holds in just the states with no successor.
     pub fn stuck(&self) -> Result<Vec<Bdd>, Exhausted> {
         let states = self.constrained(self.space.manager.constant(true));
-        clustered(self.parts.iter().map(|part| !&part.preimage(&states)).collect(), cluster_limit())
+        clustered(self.parts.iter().map(|part| !&part.preimage(&states)).collect(), CLUSTER_LIMIT)
     }
 
     /// One of the states, as a set.

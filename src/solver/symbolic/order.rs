@@ -1,6 +1,6 @@
 //! The initial order of the BDD variables, from the text of the system.
 //!
-//! Variables that one command or comparison relates stand close together. Those that most of the system shares come
+//! Variables that one command or comparison relates stand close together. Clocks and hubs come
 //! first, and an index comes before its array. The bits of wide numbers that meet are interleaved, behind the rest.
 
 use fixedbitset::FixedBitSet;
@@ -8,9 +8,11 @@ use petgraph::unionfind::UnionFind;
 
 use super::arrangement::{Edges, arrange};
 use super::support::Supports;
-use crate::ir::{OrderedMap, Role, Set, System, Term, Var};
+use crate::ir::{OrderedMap, Role, Set, Sort, System, Term, Var};
 use crate::solver::bits::Domain;
-use crate::solver::tune;
+
+/// Numbers of fewer bits gain more from staying next to their neighbours than from interleaving.
+const WIDE: usize = 6;
 
 
 /// Each bit of each variable that the system or `formulas` use, from the top. Bit 0 is the least significant.
@@ -29,7 +31,8 @@ pub(super) fn order(
     let read: FixedBitSet = commands.iter().chain(&flows).flat_map(FixedBitSet::ones).collect();
     let used = |at: &usize| widths[*at] > 0 && (system.variables[*at].role != Role::Choice || read.contains(*at));
     let (hidden, visible): (Vec<usize>, Vec<usize>) = (0..vars.len()).filter(used).partition(is_hidden_input);
-    let mut arranged = arrange(visible, &edges, &widely_written(system, supports));
+    let clocks = clocks(system, &visible, supports);
+    let mut arranged = arrange(visible, &edges, &clocks, &widely_written(system, supports));
     for (index, elements) in supports.indexed.iter().filter(|(_, elements)| elements.count_ones(..) > 2) {
         if let Some(first) = arranged.iter().position(|at| elements.contains(*at))
             && let Some(distance) = arranged[first..].iter().position(|at| at == index)
@@ -39,22 +42,19 @@ pub(super) fn order(
     }
     arranged.extend(hidden);
 
-    let wide = |at: &usize| widths[*at] >= tune("WIDE", 6.0) as usize;
+    let wide = |at: &usize| widths[*at] >= WIDE;
     let mut related = UnionFind::new(vars.len());
     for flow in &flows {
         flow.ones().filter(wide).reduce(|first, other| (related.union(first, other), first).1);
     }
     let mut groups = OrderedMap::<usize, Vec<usize>>::default();
     arranged.into_iter().for_each(|at| groups.entry(related.find(at)).or_default().push(at));
-    groups.sort_by_cached_key(|_, group| group.len() > 1);
+    groups.sort_by_cached_key(|_, group| group.len() > 1 && !clocks.contains(&group[0]));
     let mut bits = Vec::new();
     for group in groups.values() {
         for place in (0..group.iter().map(|at| widths[*at]).max().unwrap_or(0)).rev() {
             bits.extend(group.iter().filter(|at| place < widths[**at]).map(|at| (vars[*at], place)));
         }
-    }
-    if tune("SHOW", 0.0) > 0.0 {
-        eprintln!("{:?}", bits.iter().filter(|b| b.1 == 0).map(|b| b.0).collect::<Vec<_>>());
     }
     bits
 }
@@ -86,6 +86,21 @@ fn relations(system: &System, formulas: &[Term], supports: &mut Supports<'_>) ->
     (commands, flows)
 }
 
+/// The integers that change in every step, and depend only on each other. On top, they keep the layers of a search apart.
+fn clocks(system: &System, members: &[usize], supports: &mut Supports<'_>) -> Vec<usize> {
+    let mut reads = OrderedMap::default();
+    for (_, command) in system.step.commands().into_iter().filter(|(fires, _)| fires.is_true()) {
+        for update in command.updates.iter().filter(|update| update.var.sort() == Sort::Int) {
+            let at = system.variables.get_index_of(&update.var).filter(|at| members.contains(at));
+            reads.extend(at.zip(update.value.map(|value| supports.of(value))));
+        }
+    }
+    while let Some(dependent) = reads.values().position(|read| read.ones().any(|at| !reads.contains_key(&at))) {
+        reads.shift_remove_index(dependent);
+    }
+    reads.into_keys().collect()
+}
+
 /// The variables that three or more processes write, each for its own reasons.
 fn widely_written(system: &System, supports: &mut Supports<'_>) -> Vec<bool> {
     let mut writers = vec![(Set::default(), Set::default()); system.variables.len()];
@@ -97,5 +112,5 @@ fn widely_written(system: &System, supports: &mut Supports<'_>) -> Vec<bool> {
             writers[at].1.insert(supports.of(command.guard));
         }
     }
-    writers.iter().map(|(processes, guards)| processes.len().min(guards.len()) >= tune("WRITERS", 3.0) as usize).collect()
+    writers.iter().map(|(processes, guards)| processes.len().min(guards.len()) >= 3).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::Space;
 use super::clusters::clustered;
-use super::relation::{Alternative, cluster_limit, quantified};
+use super::relation::{Alternative, CLUSTER_LIMIT, quantified};
 use crate::ir::{Map, Set};
 use crate::solver::cudd::{Bdd, Exhausted, Manager, Pair};
 
@@ -50,16 +50,12 @@ impl Part {
             }
         }
         let chosen: BTreeSet<Pair> = read.iter().map(|(pair, _)| *pair).filter(|pair| !state.contains(pair)).collect();
-        let mut relations = quantified(space, clustered(conjuncts, cluster_limit())?, &Vec::from_iter(chosen.clone()))?;
+        let mut relations = quantified(space, clustered(conjuncts, CLUSTER_LIMIT)?, &Vec::from_iter(chosen.clone()))?;
         if relations.is_empty() {
             relations.push(space.manager.constant(true));
         }
         let clusters = relations.into_iter().map(|relation| Ok(Cluster { support: relation.support()?, relation }));
         let clusters = clusters.collect::<Result<_, _>>()?;
-        if crate::solver::tune("SHOW", 0.0) > 0.0 {
-            let clusters: &Vec<Cluster> = &clusters;
-            eprintln!("part {:?}", clusters.iter().map(|c| c.relation.size()).collect::<Vec<_>>());
-        }
         let (forward, backward) = Default::default();
         Ok(Part { manager: space.manager.clone(), clusters, moved, chosen, forward, backward })
     }

@@ -16,7 +16,7 @@ impl Model {
     /// False if the formula reads a variable that this model has fixed to one value.
     pub fn covers(&self, formula: Term) -> bool {
         let is_fixed = |at: usize| self.system.variables.get_index(at).is_some_and(|(var, _)| self.fixed.contains_key(var));
-        self.fixed.is_empty() || !Supports::new(&self.system).of(formula).ones().any(is_fixed)
+        self.fixed.is_empty() || formula == self.formula || !Supports::new(&self.system).of(formula).ones().any(is_fixed)
     }
 
     /// The states of `within` where some values of the `free` variables, which are finite, satisfy `formula`.

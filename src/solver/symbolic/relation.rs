@@ -10,7 +10,11 @@ use super::clusters::clustered;
 use crate::ir::{Action, Command, Set, Term, Var};
 use crate::solver::bits::{Algebra, Domain};
 use crate::solver::cudd::{Bdd, Exhausted, Pair};
-use crate::solver::tune;
+
+/// In nodes: the largest cluster of conjuncts, union of commands, and module in lock step with others.
+pub(super) const CLUSTER_LIMIT: usize = 2_500;
+const UNION_LIMIT: usize = 5_000;
+const MODULE_LIMIT: usize = 20_000;
 
 /// One way to act. Bits of `Role::State` variables outside `written` keep their values.
 #[derive(Clone, Default)]
@@ -37,28 +41,12 @@ pub(super) struct Translator<'a> {
     pub shared: &'a Set<Var>,
 }
 
-pub(super) fn cluster_limit() -> usize {
-    tune("CLUSTER", 2500.0) as usize
-}
-
 impl Translator<'_> {
     pub fn alternatives(&self, action: &Action) -> Result<Vec<Alternative>, Exhausted> {
         self.space.manager.check()?;
         match action {
             Action::Command(command) => Ok(self.command(command)?.into_iter().collect()),
-            Action::OneOf { selector, options } => {
-                let mut alternatives = Vec::new();
-                for (position, option) in options.iter().enumerate() {
-                    for mut alternative in self.alternatives(option)? {
-                        if self.shared.contains(selector) {
-                            alternative.conjuncts.push(self.space.equal(Term::var(*selector), Term::number(position)));
-                        }
-                        alternatives.push(alternative);
-                    }
-                }
-                let is_module = options.iter().any(|option| matches!(option, Action::Command(_)));
-                if is_module { self.united(alternatives, tune("UNITE", 1000.0) as usize) } else { Ok(alternatives) }
-            }
+            Action::OneOf { selector, options } => self.one_of(*selector, options),
             Action::All(parts) => {
                 let mut parts = parts.iter().map(|part| self.alternatives(part)).collect::<Result<Vec<_>, _>>()?;
                 if parts.iter().any(Vec::is_empty) {
@@ -80,6 +68,28 @@ impl Translator<'_> {
         }
     }
 
+    fn one_of(&self, selector: Var, options: &[Action]) -> Result<Vec<Alternative>, Exhausted> {
+        fn owner(option: &Action) -> Option<&str> {
+            let Action::Command(command) = option else { return None };
+            Some(command.origin.as_ref().map_or("", |origin| &origin.owner))
+        }
+        let options: Vec<(usize, &Action)> = options.iter().enumerate().collect();
+        let mut alternatives = Vec::new();
+        for module in options.chunk_by(|(_, a), (_, b)| owner(a).is_some() && owner(a) == owner(b)) {
+            let mut own = Vec::new();
+            for (position, option) in module {
+                for mut alternative in self.alternatives(option)? {
+                    if self.shared.contains(&selector) {
+                        alternative.conjuncts.push(self.space.equal(Term::var(selector), Term::number(*position)));
+                    }
+                    own.push(alternative);
+                }
+            }
+            alternatives.extend(if module.len() > 1 { self.united(own, UNION_LIMIT)? } else { own });
+        }
+        Ok(alternatives)
+    }
+
     fn command(&self, command: &Command) -> Result<Option<Alternative>, Exhausted> {
         let space = self.space;
         let conditions = command.guard.conjuncts().into_iter().chain(command.relation.conjuncts());
@@ -99,7 +109,7 @@ impl Translator<'_> {
             );
             conjuncts.extend(chosen.iter().map(|var| space.well_spelt(*var, false)));
         }
-        let conjuncts = quantified(space, clustered(conjuncts, cluster_limit())?, &space.pairs(chosen))?;
+        let conjuncts = quantified(space, clustered(conjuncts, CLUSTER_LIMIT)?, &space.pairs(chosen))?;
         let never = conjuncts.iter().any(|conjunct| conjunct.as_constant() == Some(false));
         Ok((!never).then_some(Alternative { conjuncts, written }))
     }
@@ -133,7 +143,7 @@ impl Translator<'_> {
 
     /// The alternatives as one. If their union is large, new bits say which acts, and conjuncts stay small.
     fn fused(&self, alternatives: Vec<Alternative>) -> Result<Alternative, Exhausted> {
-        let mut alternatives = self.united(alternatives, tune("FUSE", 20000.0) as usize)?;
+        let mut alternatives = self.united(alternatives, MODULE_LIMIT)?;
         if alternatives.len() == 1 {
             return Ok(alternatives.remove(0));
         }
