@@ -23,7 +23,8 @@ fn guards_holds_under_its_fault_hypothesis() {
 
 #[test]
 fn guards_fails_without_it() {
-    for run in [guards(&["--set", "N=3"]), guards(&["--set", "FAULTY=2"])] {
+    let outvoted = run(&["bmc", "examples/guards/consistency.sal", "--json", "--set", "FAULTY=2"]);
+    for run in [guards(&["--set", "N=3"]), outvoted] {
         assert_eq!(["agreement", "validity"].map(|name| run.result(name)["steps"].clone()), [3, 3], "{run}");
     }
 }
@@ -136,7 +137,10 @@ fn a_deadlock_says_what_stops_each_command() {
         assert_eq!(result["steps"], 3, "{json}");
         let reasons = result["disabled"].as_array().unwrap().iter().map(|one| one["reason"].as_str().unwrap());
         let expected = ["would put `x`", "needs x", "no next values", "is enabled"];
-        assert!(reasons.clone().count() == 4 && reasons.zip(expected).all(|(why, start)| why.starts_with(start)), "{json}");
+        assert!(
+            reasons.clone().count() == 4 && reasons.zip(expected).all(|(why, start)| why.starts_with(start)),
+            "{json}"
+        );
     }
 }
 

@@ -106,7 +106,9 @@ impl Smc {
         let mut attempt = |eager: bool| {
             let mut smc = match kept.take().filter(|smc| smc.model.covers(formula)) {
                 Some(smc) => smc,
-                None => Smc::new(system, formula, if eager { memory } else { memory.min(FIRST_MEMORY) }, eager, budget)?,
+                None => {
+                    Smc::new(system, formula, if eager { memory } else { memory.min(FIRST_MEMORY) }, eager, budget)?
+                }
             };
             smc.deadline.set(budget.deadline);
             let answer = question(&mut smc)?;
@@ -170,8 +172,8 @@ impl Smc {
 
     /// How many reachable states have no successor.
     pub fn count_deadlocks(&mut self) -> Result<BigUint, Stop> {
-        let stuck = self.model().stuck()?.iter().fold(self.reach.all()?, |states, part| &states & part);
-        Ok(self.reach.model.count(&stuck)?)
+        let stuck = self.model().stuck()?.iter().fold(self.reached()?, |states, part| &states & part);
+        Ok(self.model.count(&stuck)?)
     }
 
     /// Absent unless some question has needed all reachable states.
@@ -184,11 +186,9 @@ impl Smc {
         self.model.space().forget_terms();
         match self.reach.path_to(&self.model, bad, budget)? {
             Some(path) => self.fails(path.into(), true),
-            None => Ok(Finding::Closed(vec![Closure {
-                model: self.model.clone(),
-                states: self.reached()?,
-                invariant,
-            }])),
+            None => {
+                Ok(Finding::Closed(vec![Closure { model: self.model.clone(), states: self.reached()?, invariant }]))
+            }
         }
     }
 

@@ -44,6 +44,10 @@ impl Layers {
         self.layers.len() - 1
     }
 
+    pub fn start(&self) -> &Bdd {
+        &self.layers[0]
+    }
+
     pub fn last(&self) -> &Bdd {
         &self.layers[self.depth()]
     }
@@ -117,7 +121,8 @@ impl From<Vec<Bdd>> for Run {
 
 /// A shortest path from `start` through `within` to `target`, which the caller knows to exist.
 pub(super) fn connect(model: &Model, start: &Bdd, within: &Bdd, target: &Bdd) -> Result<Vec<Bdd>, Exhausted> {
-    let path = Layers::new(Direction::Forward, start.clone(), within.clone()).path_to(model, std::slice::from_ref(target))?;
+    let path =
+        Layers::new(Direction::Forward, start.clone(), within.clone()).path_to(model, std::slice::from_ref(target))?;
     Ok(path.expect("a fixpoint promised a path"))
 }
 

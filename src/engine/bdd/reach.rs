@@ -52,9 +52,14 @@ impl Reach {
             Some(chain) => chain.work * LEAD < self.layer_work,
         };
         let found = if chain_is_due {
-            let chain = self.chain.get_or_insert_with(|| Chain { states: self.layers.seen.clone(), work: 0, leads: true });
-            let old = &chain.states | &self.layers.seen;
-            chain.states = model.parts().iter().fold(old.clone(), |states, part| &states | &self.layers.step_by(model, part, &states));
+            // Not from the layers: their sets tell the number of steps, and the chain would never be rid of that.
+            let chain =
+                self.chain.get_or_insert_with(|| Chain { states: self.layers.start().clone(), work: 0, leads: true });
+            let old = chain.states.clone();
+            chain.states = model
+                .parts()
+                .iter()
+                .fold(old.clone(), |states, part| &states | &self.layers.step_by(model, part, &states));
             chain.work += manager.work() - before;
             self.closed = chain.states.same_as(&old)?.then_some(old);
             chain.states.clone()

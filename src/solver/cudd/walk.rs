@@ -33,7 +33,11 @@ impl Bdd {
 }
 
 /// Counts over all of the variables, so a node has the mean of its children's counts.
-fn count<N: Unsigned + Clone + Shl<usize, Output = N> + Shr<usize, Output = N>>(edge: Edge, one: Edge, variables: usize) -> N {
+fn count<N: Unsigned + Clone + Shl<usize, Output = N> + Shr<usize, Output = N>>(
+    edge: Edge,
+    one: Edge,
+    variables: usize,
+) -> N {
     fn below<N: Unsigned + Clone + Shr<usize, Output = N>>(edge: Edge, known: &mut Map<Edge, N>) -> N {
         known.get(&edge).cloned().unwrap_or_else(|| {
             // SAFETY: both constants are known, and the diagram keeps its nodes alive.

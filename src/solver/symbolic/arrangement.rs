@@ -20,14 +20,18 @@ pub(super) fn arrange(members: Vec<usize>, edges: &Edges, clocks: &[usize], shar
     let mut sorted: Vec<f64> = members.iter().map(|member| degrees[*member]).filter(|degree| *degree > 0.0).collect();
     sorted.sort_by(f64::total_cmp);
     let typical = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);
-    let neighbours = |member: usize| edges.iter().filter(|edge| edge.contains(&member)).flatten().collect::<Set<_>>().len();
+    let neighbours =
+        |member: usize| edges.iter().filter(|edge| edge.contains(&member)).flatten().collect::<Set<_>>().len();
     let is_hub = |at: &usize| degrees[*at] > HUB_DEGREE * typical && neighbours(*at) * 10 > members.len() * 3;
-    let (hubs, others): (Vec<usize>, Vec<usize>) = members.iter().filter(|at| !clocks.contains(at)).partition(|at| is_hub(at));
+    let (hubs, others): (Vec<usize>, Vec<usize>) =
+        members.iter().filter(|at| !clocks.contains(at)).partition(|at| is_hub(at));
     let (data, others): (Vec<usize>, Vec<usize>) = others.iter().partition(|at| shared[**at]);
     let is_local: Set<usize> = others.iter().copied().collect();
 
     let mut graph = Graph { touching: vec![Vec::new(); shared.len()], edges: Vec::new() };
-    for edge in edges.iter().map(|edge| edge.iter().copied().filter(|at| is_local.contains(at)).collect()).collect::<Edges>() {
+    for edge in
+        edges.iter().map(|edge| edge.iter().copied().filter(|at| is_local.contains(at)).collect()).collect::<Edges>()
+    {
         if edge.len() > 1 {
             edge.iter().for_each(|member| graph.touching[*member].push(graph.edges.len()));
             let weight = (edge.len() as f64 - 1.0).powf(-1.5);
@@ -81,7 +85,8 @@ impl Graph {
     fn settled(&self, mut order: Vec<usize>) -> Vec<usize> {
         loop {
             let places = self.places(&order);
-            let centre = |(edge, _): &(Vec<usize>, f64)| edge.iter().map(|at| places[*at]).sum::<f64>() / edge.len() as f64;
+            let centre =
+                |(edge, _): &(Vec<usize>, f64)| edge.iter().map(|at| places[*at]).sum::<f64>() / edge.len() as f64;
             let centres: Vec<f64> = self.edges.iter().map(centre).collect();
             let mut wanted = places.clone();
             for member in order.iter().filter(|member| !self.touching[**member].is_empty()) {

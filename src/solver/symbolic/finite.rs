@@ -29,14 +29,17 @@ pub fn require_finite(system: &System, formula: Term) -> Result<(), NotFinite> {
     });
     let in_states = conditions(system).filter(|condition| !is_only_about(*condition, &infinite));
     let mut found = None;
-    Term::walk(in_commands.chain(in_states).chain(system.definitions().map(|(_, value)| value)).chain([formula]), |term| {
-        match term.op() {
-            Op::Var(var) if infinite.contains(var) => found = Some(*var),
-            Op::Forall(var) => found = Some(*var),
-            _ => {}
-        }
-        found.is_none() && (term.has_quantifier() || !infinite.is_empty())
-    });
+    Term::walk(
+        in_commands.chain(in_states).chain(system.definitions().map(|(_, value)| value)).chain([formula]),
+        |term| {
+            match term.op() {
+                Op::Var(var) if infinite.contains(var) => found = Some(*var),
+                Op::Forall(var) => found = Some(*var),
+                _ => {}
+            }
+            found.is_none() && (term.has_quantifier() || !infinite.is_empty())
+        },
+    );
     found.map_or(Ok(()), |var| Err(culprit(var)))
 }
 

@@ -28,7 +28,8 @@ pub(super) fn inert_inputs<'a>(
     formula: Term,
     constraints: &mut Vec<Bdd>,
 ) -> Result<State, Exhausted> {
-    let mut inert: Vec<Var> = system.with_role(Role::Input).filter(|var| system.variables[var].span.is_none()).collect();
+    let mut inert: Vec<Var> =
+        system.with_role(Role::Input).filter(|var| system.variables[var].span.is_none()).collect();
     if inert.is_empty() {
         return Ok(State::default());
     }
@@ -36,7 +37,8 @@ pub(super) fn inert_inputs<'a>(
     for user in users {
         used.extend(pairs_of(user)?);
     }
-    let mut own = std::mem::take(constraints).into_iter().map(|bdd| Ok((pairs_of(&bdd)?, bdd))).collect::<Result<Vec<_>, _>>()?;
+    let mut own =
+        std::mem::take(constraints).into_iter().map(|bdd| Ok((pairs_of(&bdd)?, bdd))).collect::<Result<Vec<_>, _>>()?;
     loop {
         inert.retain(|var| space.slot(*var).pairs.iter().all(|pair| !used.contains(pair)));
         let free: Set<Pair> = space.pairs(inert.iter().copied()).into_iter().collect();

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::clusters::clustered;
-use super::relation::{self, Translator, CLUSTER_LIMIT};
+use super::relation::{self, CLUSTER_LIMIT, Translator};
 use super::support::Supports;
 use super::{Part, Space, finite, fixed, order};
 use crate::ir::{Action, Role, Set, State, System, Term, Var};
@@ -72,7 +72,8 @@ impl Model {
         let (private, shared) = choices_read(added, &system, supports);
         let (in_types, mut constraints) = self.declare(added, |var| private.contains(&var) || shared.contains(&var))?;
         let alternatives = |action: &Action, initial: bool| {
-            let mut alternatives = Translator { space, initial, private: &private, shared: &shared }.alternatives(action)?;
+            let mut alternatives =
+                Translator { space, initial, private: &private, shared: &shared }.alternatives(action)?;
             for alternative in &mut alternatives {
                 alternative.conjuncts.extend(shared.iter().map(|var| space.well_spelt(*var, false)));
             }
@@ -99,14 +100,26 @@ impl Model {
         let both = steps.iter().flat_map(|step| self.parts.iter().map(|own| own.alternative().along_with(step)));
         let parts = both.map(|alternative| Part::new(space, alternative, &kept, &inputs)).collect::<Result<_, _>>()?;
         let space = self.space.clone();
-        Ok(Model { space, system, formula: self.formula, fixed, state, initialised, observer_initialised, initial, parts, constraints })
+        Ok(Model {
+            space,
+            system,
+            formula: self.formula,
+            fixed,
+            state,
+            initialised,
+            observer_initialised,
+            initial,
+            parts,
+            constraints,
+        })
     }
 
     /// Gives the new variables bits. Returns the types of those that keep their values, and the other constraints.
     fn declare(&self, added: &System, is_read: impl Fn(Var) -> bool) -> Result<(Bdd, Vec<Bdd>), Exhausted> {
         let space = &*self.space;
         let (mut in_types, mut constraints) = (Vec::new(), Vec::new());
-        for (var, domain) in finite::domains(added).iter().filter(|(var, _)| !self.system.variables.contains_key(*var)) {
+        for (var, domain) in finite::domains(added).iter().filter(|(var, _)| !self.system.variables.contains_key(*var))
+        {
             let role = added.variables[var].role;
             if role != Role::Choice || is_read(*var) {
                 space.declare(*var, domain)?;
@@ -181,7 +194,6 @@ impl Model {
             .pick()?
             .map(|values| manager.cube(self.state.iter().copied(), |pair| literal(pair, values[pair.id()]))))
     }
-
 }
 
 /// What a state must satisfy, beyond the ranges of the variables that have bits.

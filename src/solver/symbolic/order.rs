@@ -14,7 +14,6 @@ use crate::solver::bits::Domain;
 /// Numbers of fewer bits gain more from staying next to their neighbours than from interleaving.
 const WIDE: usize = 6;
 
-
 /// Each bit of each variable that the system or `formulas` use, from the top. Bit 0 is the least significant.
 pub(super) fn order(
     system: &System,
@@ -25,7 +24,8 @@ pub(super) fn order(
     let vars: Vec<Var> = system.variables.keys().copied().collect();
     let widths: Vec<usize> = vars.iter().map(|var| domains.get(var).map_or(0, Domain::width)).collect();
     let (commands, flows) = relations(system, formulas, supports);
-    let is_hidden_input = |at: &usize| system.variables[*at].role == Role::Input && system.variables[*at].span.is_none();
+    let is_hidden_input =
+        |at: &usize| system.variables[*at].role == Role::Input && system.variables[*at].span.is_none();
     let members = |edge: &FixedBitSet| edge.ones().filter(|at| widths[*at] > 0 && !is_hidden_input(at)).collect();
     let edges: Edges = commands.iter().chain(&flows).map(members).filter(|edge: &Vec<usize>| edge.len() > 1).collect();
     let read: FixedBitSet = commands.iter().chain(&flows).flat_map(FixedBitSet::ones).collect();

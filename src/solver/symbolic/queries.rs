@@ -15,8 +15,11 @@ use crate::solver::cudd::{Bdd, Exhausted};
 impl Model {
     /// False if the formula reads a variable that this model has fixed to one value.
     pub fn covers(&self, formula: Term) -> bool {
-        let is_fixed = |at: usize| self.system.variables.get_index(at).is_some_and(|(var, _)| self.fixed.contains_key(var));
-        self.fixed.is_empty() || formula == self.formula || !Supports::new(&self.system).of(formula).ones().any(is_fixed)
+        let is_fixed =
+            |at: usize| self.system.variables.get_index(at).is_some_and(|(var, _)| self.fixed.contains_key(var));
+        self.fixed.is_empty()
+            || formula == self.formula
+            || !Supports::new(&self.system).of(formula).ones().any(is_fixed)
     }
 
     /// The states of `within` where some values of the `free` variables, which are finite, satisfy `formula`.
@@ -62,7 +65,8 @@ impl Model {
         let mut named = Set::default();
         Term::walk(terms, |term| (named.extend(term.as_var()), true).1);
         let vars = self.system.state_vars().chain(self.system.with_role(Role::Constant));
-        let (named, hidden): (Vec<Var>, Vec<Var>) = vars.filter(|var| !self.fixed.contains_key(var)).partition(|var| named.contains(var));
+        let (named, hidden): (Vec<Var>, Vec<Var>) =
+            vars.filter(|var| !self.fixed.contains_key(var)).partition(|var| named.contains(var));
         states.exists(&self.space.current_cube(self.space.pairs(hidden))).count(&self.space.pairs(named))
     }
 
@@ -84,7 +88,8 @@ impl Model {
         let (in_init, in_step) = (in_action(&system.init, &mut taint), in_action(&system.step, &mut taint));
         let in_state = self.space.formula(Term::any(state_conditions(system).map(|condition| taint.of(condition))));
         // A state that fails a condition for the whole window is in no set, so the conditions are left out here.
-        let candidates = [self.initialised.clone()].into_iter().chain(self.parts().iter().map(|part| part.image(reached)));
+        let candidates =
+            [self.initialised.clone()].into_iter().chain(self.parts().iter().map(|part| part.image(reached)));
         for candidate in candidates.take_while(|_| in_state.as_constant() != Some(false)) {
             if candidate.meets(&in_state)? {
                 return Ok(true);
@@ -107,4 +112,3 @@ impl Model {
         Ok(self.space.manager.all(&self.conjuncts(formula, &choices)?))
     }
 }
-

@@ -28,7 +28,9 @@ impl Model {
             if !choices.is_empty() {
                 blaster.forget();
                 for (state, read) in [(Some(current), Term::var as fn(Var) -> Term), (next, Term::next)] {
-                    for (var, value) in state.into_iter().flatten().filter(|(_, value)| !matches!(value, Value::Array(_))) {
+                    for (var, value) in
+                        state.into_iter().flatten().filter(|(_, value)| !matches!(value, Value::Array(_)))
+                    {
                         blaster.bind(read(*var), Bits::constant(&space.manager, value));
                     }
                 }
@@ -50,7 +52,9 @@ impl Model {
     fn valuation(&self, single: &Bdd) -> Result<State, Exhausted> {
         let solution = single.pick()?.expect("a state of a run is not empty");
         let vars = self.system.state_vars().chain(self.system.with_role(Role::Constant));
-        let mut state: State = vars.map(|var| (var, self.fixed.get(&var).cloned().unwrap_or_else(|| self.space.value(var, &solution)))).collect();
+        let mut state: State = vars
+            .map(|var| (var, self.fixed.get(&var).cloned().unwrap_or_else(|| self.space.value(var, &solution))))
+            .collect();
         let mut evaluator = Evaluator::new(&state, None);
         let mut defined = Vec::new();
         for (var, definition) in self.system.definitions() {

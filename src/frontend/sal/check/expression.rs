@@ -290,7 +290,10 @@ impl Checker {
         {
             return Some((ExprKind::Fired(ident.name.clone()), self.basic.bool.clone()));
         }
-        self.error(step.span, "`fired` takes the label of a command, and stands in the formula of an assertion".to_string());
+        self.error(
+            step.span,
+            "`fired` takes the label of a command, and stands in the formula of an assertion".to_string(),
+        );
         None
     }
 

@@ -13,7 +13,8 @@ impl Lowerer<'_> {
         let Some(history) = &mut self.history else {
             return Err(Diagnostic::error(span, "`fired` has a meaning only in the formula of an assertion").into());
         };
-        let (var, _) = history.entry(label.clone()).or_insert_with(|| (Var::new(format!("fired({label})"), Sort::Bool), span));
+        let (var, _) =
+            history.entry(label.clone()).or_insert_with(|| (Var::new(format!("fired({label})"), Sort::Bool), span));
         Ok(Term::var(*var))
     }
 
@@ -21,7 +22,9 @@ impl Lowerer<'_> {
     pub(super) fn keep_history(&mut self, system: &System, observer: &mut System) -> Fallible<()> {
         let Some(history) = self.history.take().filter(|history| !history.is_empty()) else { return Ok(()) };
         let commands = system.step.commands();
-        let labelled = || commands.iter().filter_map(|(fires, command)| Some((command.origin.as_ref()?.label.as_deref()?, *fires)));
+        let labelled = || {
+            commands.iter().filter_map(|(fires, command)| Some((command.origin.as_ref()?.label.as_deref()?, *fires)))
+        };
         let mut updates = Vec::new();
         for (label, (var, span)) in &history {
             let fires: Vec<Term> = labelled().filter(|(own, _)| *own == &**label).map(|(_, fires)| fires).collect();
