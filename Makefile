@@ -3,7 +3,7 @@
 export PATH := $(HOME)/.cargo/bin:$(PATH)
 
 BUILD_PACKAGES := build-essential cmake autoconf m4 gperf libclang-dev
-TEST_PACKAGES := z3 cvc5
+TEST_PACKAGES := neovim z3 cvc5
 SALTUS := $(or $(CARGO_TARGET_DIR),target)/release/saltus
 REACTOR := examples/reactor
 

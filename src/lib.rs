@@ -8,6 +8,7 @@ pub mod engine;
 pub mod evidence;
 pub mod frontend;
 pub mod ir;
+pub mod lsp;
 pub mod report;
 pub mod solver;
 pub mod transform;

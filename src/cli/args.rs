@@ -33,6 +33,12 @@ pub enum Task {
 /// What needs no model.
 #[derive(Subcommand)]
 pub enum Chore {
+    /// Serve an editor by the Language Server Protocol, on standard input and output
+    Lsp,
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    Man,
     /// List the example models, or write them to a folder
     Examples { folder: Option<PathBuf> },
     /// Make links named sal-smc, sal-inf-bmc and so on, under which saltus runs SAL's scripts

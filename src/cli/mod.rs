@@ -10,6 +10,7 @@ mod explain;
 mod export;
 mod faults;
 mod liveness;
+mod manual;
 mod path;
 mod plain;
 mod problem;
@@ -100,6 +101,11 @@ pub fn main() -> ExitCode {
 /// Returns what to print.
 fn do_chore(chore: Chore) -> Result<String, Failure> {
     match chore {
+        Chore::Lsp => {
+            crate::lsp::serve().map(|()| String::new()).map_err(|error| Diagnostic::usage(error.to_string()).into())
+        }
+        Chore::Completions { shell } => Ok(manual::completions(shell)),
+        Chore::Man => manual::page().map_err(|error| Failure::Internal(error.to_string())),
         Chore::Examples { folder } => {
             folder.map_or_else(|| Ok(examples::list()), |folder| examples::write_out(&folder))
         }

@@ -1,5 +1,6 @@
 //! The source languages. Each lexes, parses, resolves, types and lowers to `ir`; none knows a solver.
 
+mod index;
 pub mod lustre;
 mod parsing;
 mod program;
@@ -8,6 +9,7 @@ mod st;
 
 use std::path::{Path, PathBuf};
 
+pub use index::{Declaration, DeclarationKind, Index};
 pub use program::{LoadOptions, Lowered, PlcOptions, Program, WrittenLemma};
 
 use crate::diagnostic::{Diagnostic, FileId, Sources};
@@ -16,13 +18,32 @@ use crate::diagnostic::{Diagnostic, FileId, Sources};
 pub type Loaded = (Option<Box<dyn Program>>, Vec<Diagnostic>);
 
 type Loader = fn(&mut Sources, &[FileId], &LoadOptions) -> Loaded;
+type Indexer = fn(&mut Sources, FileId) -> Index;
 
 /// By extension.
-const LANGUAGES: &[(&str, Loader)] = &[("sal", sal::load), ("lus", lustre::load), ("st", st::load), ("scl", st::load)];
+const LANGUAGES: &[(&str, Loader, Indexer)] = &[
+    ("sal", sal::load, sal::index),
+    ("lus", lustre::load, lustre::index),
+    ("st", st::load, st::index),
+    ("scl", st::load, st::index),
+];
+
+fn language(path: &Path) -> Option<(Loader, Indexer)> {
+    let extension = path.extension()?;
+    LANGUAGES.iter().find(|(known, ..)| extension.eq_ignore_ascii_case(known)).map(|(_, load, index)| (*load, *index))
+}
 
 fn loader(path: &Path) -> Option<Loader> {
-    let extension = path.extension()?;
-    LANGUAGES.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)).map(|(_, loader)| *loader)
+    language(path).map(|(load, _)| load)
+}
+
+/// Checks a file that is already in `sources`, such as an editor's buffer.
+pub fn load_buffer(sources: &mut Sources, file: FileId, options: &LoadOptions) -> Loaded {
+    loader(&sources.file(file).path).map_or((None, Vec::new()), |load| load(sources, &[file], options))
+}
+
+pub fn index(sources: &mut Sources, file: FileId) -> Index {
+    language(&sources.file(file).path).map_or_else(Index::default, |(_, index)| index(sources, file))
 }
 
 /// Whether `path` has the extension of a source language.
@@ -38,7 +59,7 @@ pub fn load(sources: &mut Sources, paths: &[PathBuf], options: &LoadOptions) -> 
         let refuse = |cause: &str| Diagnostic::usage(format!("`{}` {cause}", path.display()));
         let file = match (loader(path), language) {
             (None, _) => {
-                let known: Vec<_> = LANGUAGES.iter().map(|(extension, _)| format!(".{extension}")).collect();
+                let known: Vec<_> = LANGUAGES.iter().map(|(extension, ..)| format!(".{extension}")).collect();
                 Err(refuse("is in no known language").help(format!("the extensions are {}", known.join(", "))))
             }
             (Some(own), Some(first)) if !std::ptr::fn_addr_eq(own, first) => {

@@ -11,6 +11,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("solver", &["diagnostic", "ir"]),
     ("engine", &["diagnostic", "ir", "transform", "solver"]),
     ("evidence", &["diagnostic", "ir", "transform", "solver"]),
+    ("lsp", &["diagnostic", "ir", "frontend"]),
     ("report", &["diagnostic", "ir", "evidence"]),
 ];
 

@@ -4,6 +4,7 @@ mod delays;
 mod differential;
 mod discovery;
 mod documents;
+mod editor;
 mod examples;
 mod layers;
 mod limits;

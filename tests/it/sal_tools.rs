@@ -80,3 +80,10 @@ fn junit_counts_the_verdicts_and_keeps_names_as_text() {
     folder.run(&["bmc", "--set", "N=9", "<a&\"b>.sal", "low", "--no-faults", "--junit", "out.xml"]);
     assert!(folder.read("out.xml").contains(r#"<failure message="low: violated after 2 steps"#));
 }
+
+#[test]
+fn the_manual_and_the_completions_know_each_option() {
+    for args in [&["man"][..], &["completions", "bash"], &["completions", "zsh"], &["completions", "fish"]] {
+        assert!(crate::support::run(args).stdout.contains("acyclic"), "{args:?}");
+    }
+}

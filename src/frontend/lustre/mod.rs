@@ -2,6 +2,7 @@
 
 mod check;
 mod expansion;
+mod index;
 mod retiming;
 mod show;
 mod syntax;
@@ -15,6 +16,7 @@ use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
 use crate::diagnostic::{Diagnostic, FileId, Sources};
 use crate::ir::{Assertion, Map, Modality, Path, Property, System, Term};
 use expansion::{Expansion, expand};
+pub use index::index;
 use show::Printer;
 use template::Model;
 

@@ -2,6 +2,7 @@
 
 pub mod check;
 mod cycles;
+mod index;
 mod lower;
 mod program;
 mod show;
@@ -9,4 +10,5 @@ mod syntax;
 pub mod tree;
 pub mod types;
 
+pub use index::index;
 pub use program::load;

@@ -22,6 +22,10 @@ struct Sal {
     targets: Map<String, (ScopeId, AssertionId)>,
 }
 
+pub(super) fn search_path() -> Vec<std::path::PathBuf> {
+    std::env::var_os("SALCONTEXTPATH").map(|list| std::env::split_paths(&list).collect()).unwrap_or_default()
+}
+
 pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> Loaded {
     let mut diagnostics = Vec::new();
     let mut settings = Vec::new();
@@ -30,8 +34,7 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
         let value = parse_expression(file, text, &mut diagnostics);
         settings.extend(value.map(|value| Setting { name: name.clone(), value: Rc::new(value), used: false }));
     }
-    let search_path = std::env::var_os("SALCONTEXTPATH").map(|list| std::env::split_paths(&list).collect());
-    let mut checker = Checker::new(sources.clone(), search_path.unwrap_or_default(), settings);
+    let mut checker = Checker::new(sources.clone(), search_path(), settings);
     let roots = checker.check_files(files);
     if checker.diagnostics.is_empty() {
         checker.diagnostics = cycles::warnings(&checker.tables);

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod check;
+mod index;
 mod lower;
 mod show;
 mod syntax;
@@ -14,6 +15,7 @@ use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
 use crate::diagnostic::{Diagnostic, FileId, Sources};
 use crate::ir::{Assertion, OrderedMap, System, Term};
 use check::Checker;
+pub use index::index;
 use lower::{Module, Settings};
 use tree::{Project, Requirement};
 use types::Integer;

@@ -28,6 +28,12 @@ const MAX_DIGITS: usize = 10_000;
 type ParseError = lalrpop_util::ParseError<usize, Token, std::convert::Infallible>;
 
 /// Adds the declarations of one file.
+/// Where the text has a name.
+pub fn names(file: FileId, text: &str) -> Vec<std::ops::Range<usize>> {
+    let tokens = lexer::tokenize(file, text, &mut Vec::new()).into_iter();
+    tokens.filter(|(_, token, _)| *token == Token::Name).map(|(start, _, end)| start..end).collect()
+}
+
 pub fn parse_file(file: FileId, text: &str, declarations: &mut Declarations, diagnostics: &mut Vec<Diagnostic>) {
     let tokens = lexer::tokenize(file, text, diagnostics);
     Builder { file, text, tokens: &tokens, declarations, expression: None, diagnostics, resumed_at: None }.parse();

@@ -182,3 +182,9 @@ impl Builder<'_> {
         Declaration { name, location: None, ty, edge: None, initial: Some(Rc::new(value)) }
     }
 }
+
+/// Where the text has a name.
+pub fn names(text: &str) -> Vec<std::ops::Range<usize>> {
+    let tokens = lexer::tokenize(text).into_iter();
+    tokens.filter(|(_, token, _)| *token == Token::Word(lexer::Word::Name)).map(|(start, _, end)| start..end).collect()
+}
