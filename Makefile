@@ -20,8 +20,8 @@ build: build-tools
 demo: build
 	$(SALTUS) bmc -d 40 $(REACTOR)/counter.sal every_alarm; test $$? -eq 1
 	$(SALTUS) bmc -d 15 $(REACTOR)/timeout.sal every_alarm; test $$? -eq 1
-	$(SALTUS) prove $(REACTOR)/counter.sal heard_alarm
-	$(SALTUS) prove $(REACTOR)/timeout.sal heard_alarm
+	$(SALTUS) prove --alone $(REACTOR)/counter.sal heard_alarm
+	$(SALTUS) prove --alone $(REACTOR)/timeout.sal heard_alarm
 	@echo "As expected: the requirement as worded is violated, and the weaker one is proved."
 
 test:

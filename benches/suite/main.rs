@@ -3,6 +3,7 @@
 //! Only rows that pass count towards the speed ratios, so a quick wrong answer or a quick `unknown` gains nothing.
 
 mod audit;
+mod editor;
 mod process;
 mod spacer;
 
@@ -268,5 +269,9 @@ fn time_largest_model(corpus: &Path, limit: f64) -> Fallible<()> {
     let process = best_run(&["check".into(), name.clone()], corpus, limit)?;
     let outcome = if process.exit == Some(0) { "" } else { ", and it fails" };
     println!("check on the largest model, {name} ({lines} lines): {:.1} ms{outcome}", 1000.0 * process.seconds);
+    println!(
+        "diagnostics after an edit to it: {:.1} ms",
+        1000.0 * editor::seconds_to_diagnostics(&path.canonicalize()?)?
+    );
     Ok(())
 }

@@ -80,6 +80,7 @@ fn undecided(stop: Stop) -> Outcome {
 }
 
 pub fn main() -> ExitCode {
+    crate::solver::tune_allocator();
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let translated = sal_tools::translate(&words);
     let as_sal = translated.is_some();

@@ -22,7 +22,8 @@ pub struct Outline {
 
 /// Finding the lemmas that are needed may take until `deadline`, and polishing them until `polish_deadline`.
 pub fn shrink(goal: &Goal, proof: Proof, deadline: Deadline, polish_deadline: impl Fn() -> Deadline) -> Outline {
-    let lemmas: OrderedSet<Term> = proof.lemmas.iter().copied().filter(|lemma| *lemma != goal.invariant).collect();
+    let lemmas: OrderedSet<Term> =
+        proof.lemmas.iter().filter(|lemma| **lemma != goal.invariant).map(|lemma| as_clause(*lemma)).collect();
     let depths: OrderedSet<usize> = [1, 2, proof.k].into_iter().filter(|k| (1..=proof.k).contains(k)).collect();
     for k in depths.into_iter().filter(|_| !lemmas.is_empty()) {
         let mut shrinker = Shrinker::new(goal, k, deadline);
@@ -174,5 +175,13 @@ impl<'a> Shrinker<'a> {
         stages.retain(|stage| stage[..] != [self.goal.invariant]);
         let lemmas = stages.iter().flatten().copied().filter(|lemma| *lemma != self.goal.invariant).collect();
         Outline { proof: Proof { lemmas, k: self.k, acyclic: false }, stages }
+    }
+}
+
+/// `NOT (a AND b)` as `NOT a OR NOT b`, whose literals can be dropped and which is shown as an implication.
+fn as_clause(lemma: Term) -> Term {
+    match (lemma.op(), (!lemma).op()) {
+        (Op::Not, Op::And) => Term::any((!lemma).args().iter().map(|literal| !*literal)),
+        _ => lemma,
     }
 }

@@ -97,3 +97,12 @@ pub fn shared_log() -> io::Result<File> {
     checked(unsafe { libc::fcntl(descriptor, libc::F_SETFL, libc::O_APPEND) })?;
     Ok(file)
 }
+
+/// Has the C library grow one heap in large steps and keep it. Its defaults cost a short run a tenth of its time
+/// in system calls.
+pub fn tune_allocator() {
+    #[cfg(target_env = "gnu")]
+    for (parameter, value) in [(libc::M_ARENA_MAX, 1), (libc::M_TOP_PAD, 4 << 20), (libc::M_MMAP_THRESHOLD, 16 << 20)] {
+        unsafe { libc::mallopt(parameter, value) };
+    }
+}
