@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 use crate::ir::{Linear, Number, Op, Relation, Sort, Term};
 
+const FEW_VALUES: usize = 8;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Cube {
     /// Sorted by subject. None implies another.
@@ -30,7 +32,7 @@ pub(super) fn subject(literal: Term) -> Term {
 
 /// Whether a number has too many values to learn about them one by one.
 pub(super) fn is_wide(subject: Term) -> bool {
-    subject.sort() == Sort::Real || subject.bounds().integers(super::knob("WIDE", 8)).is_none()
+    subject.sort() == Sort::Real || subject.bounds().integers(FEW_VALUES).is_none()
 }
 
 /// For two literals with one subject.
@@ -166,7 +168,7 @@ impl Bound {
         Bound { sum: self.sum.plus_multiple(factor, &other.sum), strict: self.strict || other.strict }
     }
 
-    pub fn relaxed(&self, slack: &Number) -> Bound {
+    pub fn loosened(&self, slack: &Number) -> Bound {
         Bound { sum: self.sum.clone().plus_constant(&-slack), strict: self.strict }
     }
 

@@ -6,17 +6,17 @@
 use std::rc::Rc;
 
 use super::cube::Cube;
-use super::knob;
+
 use super::preimage::Preimages;
 use crate::engine::{Goal, Unrolling};
-use crate::ir::{Evaluator, State, Term};
-use crate::solver::{Deadline, Lit, Stop};
+use crate::ir::{Evaluator, Set, State, Term};
+use crate::solver::{Deadline, Lit, Solver, Stop};
 use crate::transform::Machine;
 
 pub(super) const FOREVER: usize = usize::MAX;
 
-/// Each query leaves a clause behind in the solver. After this many, a new solver is cheaper.
-const QUERIES_PER_SOLVER: usize = 1000;
+/// Each query leaves a clause behind in the solver. After this many, or more with many lemmas, a new one is cheaper.
+const QUERIES_PER_SOLVER: usize = 250;
 
 /// A cube that no run reaches within `level` steps.
 #[derive(Clone, Debug)]
@@ -33,6 +33,8 @@ struct Lemma {
 
 pub(super) struct Frames {
     machine: Rc<Machine>,
+    /// Demanded of every state.
+    premise: Term,
     pub deadline: Deadline,
     preimages: Preimages,
     /// An initial state, which may be a dead end.
@@ -40,7 +42,6 @@ pub(super) struct Frames {
     first_step: Unrolling,
     any_step: Unrolling,
     queries: usize,
-    pub stats: [usize; 6],
     /// For each level, what turns its lemmas on.
     switches: Vec<Lit>,
     levels: Vec<Vec<Lemma>>,
@@ -51,9 +52,21 @@ pub(super) struct Frames {
     history: Vec<Blocked>,
 }
 
-fn one_step(mut run: Unrolling) -> Unrolling {
-    run.extend();
+fn unrolled(mut run: Unrolling, steps: usize, premise: Term) -> Unrolling {
+    (0..steps).for_each(|_| run.extend());
+    (0..=steps).for_each(|frame| run.solver.assert(premise, frame));
     run
+}
+
+fn encode(cube: &Cube, solver: &mut Solver, frame: usize) -> Vec<Lit> {
+    cube.literals().iter().map(|literal| solver.lit(*literal, frame)).collect()
+}
+
+/// The literals of the cube that the solver's last refutation needed.
+fn in_core(cube: &Cube, solver: &mut Solver, frame: usize) -> Cube {
+    let mut core: Set<Lit> = solver.core().collect();
+    // Of the literals that share an encoding, such as `FALSE`, one is enough.
+    cube.filter(|literal| core.remove(&solver.lit(literal, frame)))
 }
 
 fn contains(cube: &Cube, state: &mut Evaluator) -> bool {
@@ -61,17 +74,17 @@ fn contains(cube: &Cube, state: &mut Evaluator) -> bool {
 }
 
 impl Frames {
-    pub fn new(goal: &Goal) -> Frames {
+    pub fn new(goal: &Goal, premise: Term) -> Frames {
         let machine = goal.machine.clone();
         let mut frames = Frames {
             deadline: Deadline::NEVER,
-            preimages: Preimages::new(&machine),
-            start: Unrolling::from_initial(&machine),
-            first_step: one_step(Unrolling::from_initial(&machine)),
-            any_step: one_step(Unrolling::from_anywhere(&machine)),
+            preimages: Preimages::new(&machine, premise),
+            premise,
+start: unrolled(Unrolling::from_initial(&machine), 0, premise),
+            first_step: unrolled(Unrolling::from_initial(&machine), 1, premise),
+            any_step: unrolled(Unrolling::from_anywhere(&machine), 1, premise),
             machine,
             queries: 0,
-            stats: [0; 6],
             switches: Vec::new(),
             levels: Vec::new(),
             forever: Vec::new(),
@@ -81,16 +94,13 @@ impl Frames {
         };
         frames.extend();
         frames.extend();
+        
         frames.assume(&goal.known);
         frames
     }
 
     pub fn top(&self) -> usize {
         self.levels.len() - 1
-    }
-
-    pub fn sizes(&self) -> Vec<usize> {
-        self.levels.iter().map(Vec::len).chain([self.forever.len()]).collect()
     }
 
     pub fn extend(&mut self) {
@@ -107,13 +117,13 @@ impl Frames {
         }
     }
 
-    /// The invariants that were found since the last call. Each is inductive given those before it.
-    pub fn take_news(&mut self) -> Vec<Term> {
-        self.forever[std::mem::replace(&mut self.announced, self.forever.len())..].iter().map(Cube::lemma).collect()
+    /// What was blocked for ever since the last call. Each lemma is inductive given those before it.
+    pub fn take_news(&mut self) -> Vec<Cube> {
+        self.forever[std::mem::replace(&mut self.announced, self.forever.len())..].to_vec()
     }
 
     /// The lemmas at `level` and above.
-    pub fn from(&self, level: usize) -> impl Iterator<Item = Blocked> {
+    pub fn lemmas_from(&self, level: usize) -> impl Iterator<Item = Blocked> {
         let finite = self.levels.iter().enumerate().skip(level);
         let finite = finite.flat_map(|(level, lemmas)| lemmas.iter().map(move |lemma| (&lemma.cube, level)));
         finite
@@ -127,6 +137,12 @@ impl Frames {
             return Some(FOREVER);
         }
         (level..self.levels.len()).rfind(|level| self.levels[*level].iter().any(|lemma| lemma.cube.includes(cube)))
+    }
+
+    /// Whether a lemma of the same level differs from this one only by a tighter bound.
+    pub fn has_tighter_variant(&self, Blocked { cube, level }: &Blocked) -> bool {
+        let is_variant = |lemma: &Lemma| lemma.cube.len() == cube.len() && cube.includes(&lemma.cube);
+        self.levels.get(*level).is_some_and(|lemmas| lemmas.iter().any(is_variant))
     }
 
     pub fn add(&mut self, blocked: Blocked) {
@@ -152,29 +168,21 @@ impl Frames {
 
     fn renew_solver(&mut self) {
         self.queries = 0;
-        self.any_step = one_step(Unrolling::from_anywhere(&self.machine));
+        self.any_step = unrolled(Unrolling::from_anywhere(&self.machine), 1, self.premise);
         self.any_step.solver.assert_all(&self.known, 0);
         self.switches.fill_with(|| self.any_step.solver.fresh_lit());
-        self.from(1).collect::<Vec<_>>().iter().for_each(|blocked| self.tell_solver(blocked));
+        self.lemmas_from(1).collect::<Vec<_>>().iter().for_each(|blocked| self.tell_solver(blocked));
     }
 
-    /// The literals of the cube that no initial state satisfies, if none satisfies them all.
-    pub fn apart_from_start(&mut self, cube: &Cube) -> Result<Option<Cube>, Stop> {
-        let solver = &mut self.start.solver;
-        let lits: Vec<Lit> = cube.literals().iter().map(|literal| solver.lit(*literal, 0)).collect();
-        if solver.check(&lits, self.deadline)? {
-            return Ok(None);
-        }
-        let mut core: Vec<Lit> = solver.core().collect();
-        // Many literals are plainly false at the start, and one of them is enough.
-        let mut take = |lit: Lit| core.iter().position(|own| *own == lit).map(|at| core.swap_remove(at)).is_some();
-        Ok(Some(cube.filter(|literal| take(solver.lit(literal, 0)))))
+    pub fn has_initial_state(&mut self, cube: &Cube) -> Result<bool, Stop> {
+        let lits = encode(cube, &mut self.start.solver, 0);
+        self.start.solver.check(&lits, self.deadline)
     }
 
     /// A part of the cube that is blocked at `level` or higher, unless a state of the frame before steps into the
     /// cube from outside. The cube has no initial state.
     pub fn try_block(&mut self, cube: &Cube, level: usize) -> Result<Option<Blocked>, Stop> {
-        if self.queries >= knob("RENEW", QUERIES_PER_SOLVER) {
+        if self.queries >= QUERIES_PER_SOLVER + self.levels.iter().map(Vec::len).sum::<usize>() / 2 {
             self.renew_solver();
         }
         let solver = if level == 1 { &mut self.first_step.solver } else { &mut self.any_step.solver };
@@ -182,23 +190,21 @@ impl Frames {
         if level > 1 {
             self.queries += 1;
             assumptions.extend(self.switches.iter().skip(level - 1).rev());
-            let outside: Vec<Lit> = cube.literals().iter().map(|literal| !solver.lit(*literal, 0)).collect();
-            assumptions.push(solver.any(outside));
+            let inside = encode(cube, solver, 0);
+            assumptions.push(!solver.all(inside));
         }
-        assumptions.extend(cube.literals().iter().map(|literal| solver.lit(*literal, 1)));
+        assumptions.extend(encode(cube, solver, 1));
         if solver.check(&assumptions, self.deadline)? {
-            self.stats[0] += 1;
             return Ok(None);
         }
-        self.stats[1] += 1;
-        let mut core: Vec<Lit> = solver.core().collect();
+        let core: Vec<Lit> = solver.core().collect();
         let lowest_used = self.switches.iter().position(|switch| core.contains(switch));
         let level =
             if level == 1 { 1 } else { lowest_used.map_or(FOREVER, |used| (self.levels.len() - 1).min(used + 1)) };
-        let mut take = |lit: Lit| core.iter().position(|own| *own == lit).map(|at| core.swap_remove(at)).is_some();
-        let mut needed = cube.filter(|literal| take(solver.lit(literal, 1)));
-        if needed.len() < cube.len() && self.apart_from_start(&needed)?.is_none() {
-            let apart = self.apart_from_start(cube)?.unwrap_or_else(|| cube.clone());
+        let mut needed = in_core(cube, solver, 1);
+        if needed.len() < cube.len() && self.has_initial_state(&needed)? {
+            let is_initial = self.has_initial_state(cube)?;
+            let apart = if is_initial { cube.clone() } else { in_core(cube, &mut self.start.solver, 0) };
             needed = needed.replacing(&[], apart.literals().iter().copied());
         }
         Ok(Some(Blocked { cube: needed, level }))
@@ -207,25 +213,18 @@ impl Frames {
     /// Whether the frame has no state of the cube.
     pub fn excludes(&mut self, cube: &Cube, level: usize) -> Result<bool, Stop> {
         let solver = &mut self.any_step.solver;
-        let mut assumptions = self.switches[level..].to_vec();
-        assumptions.extend(cube.literals().iter().map(|literal| solver.lit(*literal, 0)));
+        let assumptions = [&self.switches[level..], &encode(cube, solver, 0)].concat();
         Ok(!solver.check(&assumptions, self.deadline)?)
     }
 
     /// Like `try_block`, for a cube that may have an initial state.
     pub fn attempt(&mut self, cube: &Cube, level: usize) -> Result<Option<Blocked>, Stop> {
-        if self.apart_from_start(cube)?.is_some() { self.try_block(cube, level) } else { Ok(None) }
-    }
-
-    /// After `try_block` failed above level 1: the state that it found.
-    pub fn obstacle(&mut self) -> Result<State, Stop> {
-        self.preimages.source(&mut self.any_step.solver)
+        if self.has_initial_state(cube)? { Ok(None) } else { self.try_block(cube, level) }
     }
 
     /// After `try_block` failed above level 1: states around the one that it found.
-    pub fn predecessor(&mut self, state: &State, target: &Cube) -> Result<Cube, Stop> {
-        self.stats[2] += 1;
-        self.preimages.around(state, target, &mut self.any_step.solver)
+    pub fn predecessor(&mut self, target: &Cube) -> Result<Cube, Stop> {
+        self.preimages.around(target, &mut self.any_step.solver)
     }
 
     /// Raises each lemma as far as it goes. Returns a level that this leaves empty: the frame above it is inductive.
@@ -252,10 +251,12 @@ impl Frames {
                 return Ok(());
             }
         }
-        self.stats[3] += 1;
         match self.try_block(cube, level + 1)? {
             Some(blocked) => self.add(blocked),
-            None => self.levels[level][position].obstacle = Some((self.obstacle()?, self.history.len())),
+            None => {
+                let state = self.preimages.source(&mut self.any_step.solver)?;
+                self.levels[level][position].obstacle = Some((state, self.history.len()));
+            }
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::cube::Cube;
 use super::frames::{Blocked, Frames};
-use super::knob;
+
 use super::symmetry::guess_symmetries;
 use crate::ir::{Rewriter, Set, System, Term};
 use crate::solver::Stop;
@@ -23,9 +23,6 @@ pub(super) struct Mirrors(Vec<Mirror>);
 impl Mirrors {
     pub fn new(system: &System) -> Mirrors {
         let mirror = |permutation: Vec<(Term, Term)>| {
-            if knob("V", 0) > 0 {
-                eprintln!("{permutation:?}");
-            }
             let mut rewriter = Rewriter::substitution();
             permutation.into_iter().for_each(|(old, new)| rewriter.bind(old, new));
             Mirror { rewriter, credit: STARTING_CREDIT }
@@ -40,9 +37,7 @@ impl Mirrors {
         while let Some(cube) = confirmed.pop() {
             for mirror in self.0.iter_mut().filter(|mirror| mirror.credit > 0) {
                 let image = Cube::new(cube.literals().iter().map(|literal| mirror.rewriter.rewrite(*literal)));
-                if seen.len() > knob("IMAGES", MOST_IMAGES)
-                    || !seen.insert(image.clone())
-                    || frames.excluding(&image, level).is_some()
+                if seen.len() > MOST_IMAGES || !seen.insert(image.clone()) || frames.excluding(&image, level).is_some()
                 {
                     continue;
                 }

@@ -4,9 +4,9 @@
 
 use std::rc::Rc;
 
-use super::cube::Cube;
+use super::cube::{Cube, is_wide};
 use crate::engine::projection::Projector;
-use crate::ir::{Evaluator, Map, Op, Rewriter, Role, Set, State, Term, Var};
+use crate::ir::{Evaluator, Linear, Op, Relation, Rewriter, Role, Set, Sort, State, Term, Var};
 use crate::solver::{Solver, Stop};
 use crate::transform::Machine;
 
@@ -20,7 +20,7 @@ pub(super) struct Preimages {
     variables: Vec<Var>,
     /// The variables whose next value is no function.
     open: Vec<Var>,
-    after: Map<Term, Term>,
+    counters: Set<Term>,
 }
 
 /// The inputs that neither the initialisation nor the step into a state looks at. They are as good as choices.
@@ -40,8 +40,27 @@ fn free_inputs(machine: &Machine) -> Set<Var> {
     inputs
 }
 
+/// The integers with many values to which a step may add a constant.
+fn counters(machine: &Machine) -> Set<Term> {
+    let mut counters = Set::default();
+    Term::walk(machine.next_values.values().copied(), |term| {
+        if let (Op::Sum { constant, .. }, &[operand]) = (term.op(), term.args())
+            && !constant.is_zero()
+        {
+            // The operand may be an `Ite` over the counter.
+            Term::walk([operand], |part| {
+                counters.extend(Some(part).filter(|part| part.as_var().is_some() && part.sort() == Sort::Int && is_wide(*part)));
+                part.sort() == Sort::Int
+            });
+        }
+        true
+    });
+    counters
+}
+
 impl Preimages {
-    pub fn new(machine: &Rc<Machine>) -> Preimages {
+    /// Only states in which `premise` holds take part.
+    pub fn new(machine: &Rc<Machine>, premise: Term) -> Preimages {
         let mut stepping = Rewriter::substitution();
         for (var, function) in machine.next_values.iter() {
             let function = stepping.rewrite(*function);
@@ -49,10 +68,11 @@ impl Preimages {
         }
         let mut passing = free_inputs(machine);
         passing.extend(machine.system.with_role(Role::Choice));
-        let (about_inputs, given): (Vec<Term>, Vec<Term>) =
-            machine.invariant.iter().partition(|fact| fact.current_vars().iter().any(|var| passing.contains(var)));
+        let facts = [machine.invariant.clone(), premise.conjuncts()].concat();
+let (about_inputs, given): (Vec<Term>, Vec<Term>) =
+            facts.iter().partition(|fact| fact.current_vars().iter().any(|var| passing.contains(var)));
         let mut priming = Rewriter::priming();
-        let in_next_state: Vec<Term> = machine.invariant.iter().map(|fact| priming.rewrite(*fact)).collect();
+        let in_next_state: Vec<Term> = facts.iter().map(|fact| priming.rewrite(*fact)).collect();
         let conditions = machine.step.iter().chain(&in_next_state).chain(&about_inputs);
         let conditions = conditions.map(|condition| stepping.rewrite(*condition)).collect();
         let is_open = |var: &Var| !var.is_rigid() && !machine.next_values.contains_key(var);
@@ -63,15 +83,7 @@ impl Preimages {
             .collect();
         let mut projector = Projector::new(move |leaf| leaf.as_var().is_none_or(|var| passing.contains(&var)));
         projector.assume(given);
-        Preimages {
-            projector,
-            priming,
-            stepping,
-            conditions,
-            variables: machine.variables().collect(),
-            open,
-            after: Map::default(),
-        }
+        Preimages { projector, priming, stepping, conditions, variables: machine.variables().collect(), open, counters: counters(machine) }
     }
 
     /// Preimages need only be right in the states where this invariant holds.
@@ -84,15 +96,22 @@ impl Preimages {
         solver.state(self.variables.iter().copied(), 0)
     }
 
-    /// A cube around `source`. The solver's model must be a step from there into `target`.
-    pub fn around(&mut self, source: &State, target: &Cube, solver: &mut Solver) -> Result<Cube, Stop> {
-        let next = solver.state(self.open.iter().copied(), 1)?;
+    /// A cube around the first state of the step in the solver's model, which must lead into `target`.
+    pub fn around(&mut self, target: &Cube, solver: &mut Solver) -> Result<Cube, Stop> {
+        let (source, next) = (self.source(solver)?, solver.state(self.open.iter().copied(), 1)?);
         let mut formulas = self.conditions.clone();
-        for literal in target.literals() {
-            formulas.push(
-                *self.after.entry(*literal).or_insert_with(|| self.stepping.rewrite(self.priming.rewrite(*literal))),
-            );
+        formulas.extend(target.literals().iter().map(|literal| self.stepping.rewrite(self.priming.rewrite(*literal))));
+        let mut model = Evaluator::new(&source, Some(&next));
+        let mut literals = self.projector.project(&formulas, &mut model)?;
+        // A counter stays on one side of a value for long, and only a bound can be followed through its loop.
+        for literal in &mut literals {
+            if let (Op::Compare(Relation::Equal, point), &[argument]) = ((!*literal).op(), (!*literal).args())
+                && Linear::from(argument).monomials().iter().any(|(term, _)| self.counters.contains(term))
+            {
+                let (below, point) = (model.number(argument)? < *point, Term::number(point.clone()));
+                *literal = if below { argument.less_than(point) } else { point.less_than(argument) };
+            }
         }
-        Ok(Cube::new(self.projector.project(&formulas, &mut Evaluator::new(source, Some(&next)))?))
+        Ok(Cube::new(literals))
     }
 }

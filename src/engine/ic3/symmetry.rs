@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 use crate::ir::{Map, Op, OrderedMap, System, Term};
 
 /// How many edges the search may visit.
-const EFFORT: usize = 20_000_000;
+const EFFORT: usize = 5_000_000;
 
 /// What each element that moves is replaced by.
 pub(super) type Permutation = Vec<(Term, Term)>;

@@ -124,6 +124,30 @@ fn a_proof_about_timers_does_not_grow_with_the_delay() {
 }
 
 #[test]
+fn a_timer_that_counts_down_is_related_to_one_that_counts_up() {
+    let delay = 1_000_000;
+    let [up, down] = ["up", "down"].map(|name| Var::new(name, Sort::Int));
+    let expired = Term::var(up).equals(number(delay));
+    let tick = command(!expired, [(up, Term::var(up) + number(1)), (down, Term::var(down) - number(1))]);
+    let restart = command(expired, [(up, number(0)), (down, number(0))]);
+    let in_time = !Term::var(down).equals(number(-delay - 1));
+    let goal = Goal::new(Rc::new(Machine::new(Rc::new(system(&[up, down], &[], vec![tick, restart])))), in_time, &[]);
+    let claim = Ic3::new(&goal).run(&Budget::default().until(Deadline::after(Duration::from_secs(20))));
+    assert!(judge(&goal, claim.unwrap()).is_some());
+}
+
+#[test]
+fn a_premise_about_an_input_is_respected() {
+    let [sum, spoilt, input] = ["sum", "spoilt", "input"].map(|name| Var::new(name, Sort::Int));
+    let is_excused = Term::var(spoilt).equals(number(1)) | number(2).less_than(Term::var(input));
+    let add = [(sum, Term::var(input)), (spoilt, is_excused.ite(number(1), number(0)))];
+    for (most, holds) in [(2, true), (1, false)] {
+        let system = system(&[sum, spoilt], &[input], vec![command(Term::bool(true), add)]);
+        assert_eq!(decide(system, is_excused | Term::var(sum).at_most(number(most))).is_some(), holds);
+    }
+}
+
+#[test]
 fn a_search_goes_on_after_running_out_of_time() {
     let (system, invariant) = timers(1000);
     let goal = Goal::new(Rc::new(Machine::new(Rc::new(system))), invariant, &[]);
