@@ -80,7 +80,7 @@ impl Frames {
             deadline: Deadline::NEVER,
             preimages: Preimages::new(&machine, premise),
             premise,
-start: unrolled(Unrolling::from_initial(&machine), 0, premise),
+            start: unrolled(Unrolling::from_initial(&machine), 0, premise),
             first_step: unrolled(Unrolling::from_initial(&machine), 1, premise),
             any_step: unrolled(Unrolling::from_anywhere(&machine), 1, premise),
             machine,
@@ -94,7 +94,7 @@ start: unrolled(Unrolling::from_initial(&machine), 0, premise),
         };
         frames.extend();
         frames.extend();
-        
+
         frames.assume(&goal.known);
         frames
     }

@@ -151,7 +151,7 @@ impl Ic3 {
 
     fn trace(&self, obligations: &Obligations, reached: &Reached, budget: &Budget) -> Result<Trace, Stop> {
         let mut run = Unrolling::from_initial(&self.goal.machine);
-        
+
         for (frame, obligation) in (reached.steps..).zip(obligations.chain(reached.start)) {
             if frame > 0 {
                 run.extend();

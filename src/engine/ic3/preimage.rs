@@ -49,7 +49,9 @@ fn counters(machine: &Machine) -> Set<Term> {
         {
             // The operand may be an `Ite` over the counter.
             Term::walk([operand], |part| {
-                counters.extend(Some(part).filter(|part| part.as_var().is_some() && part.sort() == Sort::Int && is_wide(*part)));
+                counters.extend(
+                    Some(part).filter(|part| part.as_var().is_some() && part.sort() == Sort::Int && is_wide(*part)),
+                );
                 part.sort() == Sort::Int
             });
         }
@@ -69,7 +71,7 @@ impl Preimages {
         let mut passing = free_inputs(machine);
         passing.extend(machine.system.with_role(Role::Choice));
         let facts = [machine.invariant.clone(), premise.conjuncts()].concat();
-let (about_inputs, given): (Vec<Term>, Vec<Term>) =
+        let (about_inputs, given): (Vec<Term>, Vec<Term>) =
             facts.iter().partition(|fact| fact.current_vars().iter().any(|var| passing.contains(var)));
         let mut priming = Rewriter::priming();
         let in_next_state: Vec<Term> = facts.iter().map(|fact| priming.rewrite(*fact)).collect();
@@ -83,7 +85,15 @@ let (about_inputs, given): (Vec<Term>, Vec<Term>) =
             .collect();
         let mut projector = Projector::new(move |leaf| leaf.as_var().is_none_or(|var| passing.contains(&var)));
         projector.assume(given);
-        Preimages { projector, priming, stepping, conditions, variables: machine.variables().collect(), open, counters: counters(machine) }
+        Preimages {
+            projector,
+            priming,
+            stepping,
+            conditions,
+            variables: machine.variables().collect(),
+            open,
+            counters: counters(machine),
+        }
     }
 
     /// Preimages need only be right in the states where this invariant holds.
