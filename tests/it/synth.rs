@@ -33,7 +33,7 @@ fn graded_relays_need_a_margin_of_the_breaker_time() {
     let same = format!(
         "m: CONTEXT = BEGIN FEEDER: nznat; BUS: nznat; SOURCE: nznat; BREAKER: nznat;
           s: MODULE = BEGIN LOCAL x: BOOLEAN END;
-          p: THEOREM s |- G(({region}) <=> (FEEDER + BREAKER < BUS AND BUS + BREAKER < SOURCE)); END"
+          p: THEOREM s |- G(({region}) <=> (FEEDER + BREAKER <= BUS AND BUS + BREAKER <= SOURCE)); END"
     );
     assert!(exact && run_sal(&same, &["prove", "--json"]).verdict("p") == "proved", "{region}");
 }

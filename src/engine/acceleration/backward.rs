@@ -9,9 +9,10 @@ use std::rc::Rc;
 
 use super::dynamics::Dynamics;
 use super::path::Path;
+use super::pruning::{confirmed, fitted_limits, speed_limits};
 use super::{Progress, shortening};
 use crate::engine::projection::Projector;
-use crate::ir::{Evaluator, Interval, Number, Op, OrderedSet, Role, Term, Var};
+use crate::ir::{Evaluator, Interval, Op, OrderedSet, Role, Term, Trace, Var};
 use crate::solver::{Deadline, Stop};
 
 /// Past this the invariant could not be checked or read anyway.
@@ -21,6 +22,8 @@ struct Node {
     cube: Term,
     /// The node that it leads to, and the move that does. Absent for states that break the invariant.
     towards: Option<(usize, usize)>,
+    /// Other cubes have come to cover it, so it needs no preimage and no lemma.
+    covered: bool,
 }
 
 /// A way from one state to another, in a solver that knows the first `blocked` cubes.
@@ -33,6 +36,7 @@ struct Move {
 
 pub struct Backward {
     whole: Rc<Dynamics>,
+    part: Rc<Dynamics>,
     bad: Term,
     /// With the limit that the solvers have been told.
     allowance: Option<(Var, usize)>,
@@ -42,6 +46,8 @@ pub struct Backward {
     /// Any state, to find the literals of a cube that say nothing.
     anywhere: Path,
     projector: Projector,
+    /// Lemmas that are yet to be confirmed.
+    hearsay: Vec<Term>,
     nodes: Vec<Node>,
     /// How many nodes are known to hold no initial state.
     cleared: usize,
@@ -64,7 +70,7 @@ impl Backward {
             path.require(period.map(|_| repeats).into_iter().collect());
             moves.push(Move { path, period, blocked: 0 });
         }
-        let allowance = limit.map(|_| Var::integer("allowance", Interval { low: Some(Number::ZERO), high: None }));
+        let allowance = limit.map(|_| Var::new("allowance", part.counter_sort()));
         let machine = &whole.machine;
         let read_at_first =
             machine.init.iter().chain(machine.initial_values.values()).flat_map(|term| term.current_vars());
@@ -73,6 +79,7 @@ impl Backward {
         let kept: OrderedSet<Var> = part.carried.iter().copied().chain(inputs).chain(allowance).collect();
         Backward {
             whole: whole.clone(),
+            part: part.clone(),
             bad,
             allowance: allowance.map(|var| (var, usize::MAX)),
             moves,
@@ -81,6 +88,7 @@ impl Backward {
             projector: Projector::new(move |leaf| {
                 leaf.as_var().is_none_or(|var| !var.is_rigid() && !kept.contains(&var))
             }),
+            hearsay: Vec::new(),
             nodes: Vec::new(),
             cleared: 0,
             turn: (None, 0),
@@ -88,22 +96,38 @@ impl Backward {
     }
 
     /// Looks only at states that meet these invariants.
+    /// Nothing rechecks a search with a limit, so that one confirms them first.
     pub fn assume(&mut self, lemmas: &[Term]) {
+        if self.allowance.is_some() { self.hearsay.extend(lemmas) } else { self.assert(lemmas) }
+    }
+
+    fn assert(&mut self, lemmas: &[Term]) {
         let paths = self.moves.iter_mut().map(|one| &mut one.path).chain([&mut self.anywhere]);
         paths.for_each(|path| path.solver.assert_all(lemmas, 0));
     }
 
     /// Together they are inductive and imply the invariant, once the search has closed.
     pub fn lemmas(&self) -> Vec<Term> {
-        self.nodes.iter().map(|node| !node.cube).collect()
+        self.nodes.iter().filter(|node| !node.covered).map(|node| !node.cube).collect()
     }
 
-    /// Asks one question. The limit never rises.
-    pub fn advance(&mut self, limit: Option<usize>, deadline: Deadline) -> Result<Progress, Stop> {
-        if let (Some((_, told)), Some(limit)) = (&mut self.allowance, limit)
-            && limit < std::mem::replace(told, limit)
+    /// Asks one question. The limit never rises. `best` is the shortest violation that is known.
+    pub fn advance(
+        &mut self,
+        limit: Option<usize>,
+        best: Option<&Trace>,
+        deadline: Deadline,
+    ) -> Result<Progress, Stop> {
+        if let (Some((var, told)), Some(limit)) = (self.allowance, limit)
+            && (limit < told || !self.hearsay.is_empty())
         {
-            self.assume(&[self.within_limit()]);
+            let elapsed = Term::number(limit) - Term::var(var);
+            let fitted = best.map_or(Vec::new(), |trace| fitted_limits(&self.part, trace, elapsed));
+            let guesses = [speed_limits(&self.whole, elapsed), fitted, self.hearsay.clone()].concat();
+            let facts = confirmed(&self.whole, guesses, var, limit, deadline)?;
+            self.allowance = Some((var, limit));
+            self.hearsay.clear();
+            self.assert(&[self.within_limit(), facts]);
         }
         if let Some(node) = self.nodes.get(self.cleared) {
             let starts_there = self.initial.at_end(node.cube) & self.within_limit();
@@ -120,15 +144,30 @@ impl Backward {
             return Err(Stop::GaveUp(String::new()));
         }
         match self.preimage(target.map_or(self.bad, |node| self.nodes[node].cube), position, deadline)? {
-            Some(cube) => self.nodes.push(Node { cube, towards: target.map(|node| (node, position)) }),
+            Some(cube) => self.nodes.push(Node { cube, towards: target.map(|node| (node, position)), covered: false }),
             None if target.is_some() && position + 1 < self.moves.len() => self.turn.1 += 1,
-            None => self.turn = (Some(target.map_or(0, |node| node + 1)), 1),
+            None => {
+                let mut next = target.map_or(0, |node| node + 1);
+                while next < self.nodes.len() && self.is_covered(next, deadline)? {
+                    self.nodes[next].covered = true;
+                    next += 1;
+                }
+                self.turn = (Some(next), 1);
+            }
         }
         Ok(Progress::Going)
     }
 
+    fn is_covered(&mut self, node: usize, deadline: Deadline) -> Result<bool, Stop> {
+        let solver = &mut self.anywhere.solver;
+        let others = self.nodes.iter().enumerate().filter(|(at, other)| *at != node && !other.covered);
+        let formulas = others.map(|(_, other)| !other.cube).chain([self.nodes[node].cube]);
+        let lits: Vec<_> = formulas.map(|formula| solver.lit(formula, 0)).collect();
+        Ok(!solver.check(&lits, deadline)?)
+    }
+
     fn within_limit(&self) -> Term {
-        Term::all(self.allowance.map(|(var, limit)| Term::var(var).at_most(Term::number(limit))))
+        Term::all(self.allowance.map(|(var, limit)| Interval::new(0, limit).holds_of(Term::var(var))))
     }
 
     /// Says that the path ends in `states`, with what its length leaves of the allowance.
@@ -141,12 +180,17 @@ impl Backward {
     /// A cube from which a move leads into `states`, and that has a state outside all known cubes.
     fn preimage(&mut self, states: Term, position: usize, deadline: Deadline) -> Result<Option<Term>, Stop> {
         let arrives = self.ends_in(&self.moves[position].path, states);
-        let Move { path, blocked, .. } = &mut self.moves[position];
+        let Move { path, period, blocked } = &mut self.moves[position];
         self.nodes[std::mem::replace(blocked, self.nodes.len())..]
             .iter()
             .for_each(|node| path.solver.assert(!node.cube, 0));
         let allowance = Vec::from_iter(self.allowance.map(|(var, _)| var));
-        let Some(model) = path.solve(arrives, &allowance, deadline)? else { return Ok(None) };
+        let Some(mut model) = path.solve(arrives, &allowance, deadline)? else { return Ok(None) };
+        // In a model with few rounds bounds coincide, and the projection would keep to that special case.
+        let long = Term::number(4 * path.depth()).less_than(path.length);
+        if period.is_some() && !Evaluator::new(&model, None).holds(long)? {
+            model = path.solve(arrives & long, &allowance, deadline)?.unwrap_or(model);
+        }
         let formulas = [&path.conditions[..], &[arrives]].concat();
         let literals = self.projector.project(&formulas, &mut Evaluator::new(&model, None))?;
         self.without_implied(literals, deadline).map(Some)

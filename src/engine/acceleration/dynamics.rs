@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::slopes::{Slopes, slopes};
 use crate::engine::Goal;
 use crate::engine::cone::Cone;
-use crate::ir::{Number, Op, OrderedMap, OrderedSet, Role, Term, Var};
+use crate::ir::{Number, Op, OrderedMap, OrderedSet, Role, Sort, Term, Var};
 use crate::transform::Machine;
 
 /// A wait of fewer steps is left to plain unrolling.
@@ -49,6 +49,11 @@ impl Dynamics {
         let slopes = slopes(machine, &functions, &step);
         let (machine, vars) = (machine.clone(), vars.into_iter().collect());
         Rc::new(Dynamics { machine, vars, functions, step, invariant, carried, slopes })
+    }
+
+    /// `Real` if any counter is.
+    pub fn counter_sort(&self) -> Sort {
+        self.slopes.keys().fold(Sort::Int, |sort, var| sort.join(var.sort()))
     }
 
     /// Whether some counter may have far to go: a constant is many steps of it, or is symbolic.

@@ -7,6 +7,7 @@
 mod backward;
 mod dynamics;
 mod path;
+mod pruning;
 mod slopes;
 mod steady;
 #[cfg(test)]
@@ -114,33 +115,28 @@ impl Acceleration {
                 let search = search.get_or_insert_with(|| {
                     let mut search =
                         Backward::new(&self.whole, if *whole { &self.whole } else { &self.cone }, bad, *period, limit);
-                    // Nothing rechecks that a trace is a shortest, so that must not rest on the claims of others.
-                    search.assume(if limit.is_none() { &self.goal.known } else { &[] });
+                    search.assume(&self.goal.known);
                     Box::new(search)
                 });
-                search.advance(limit, deadline)
+                search.advance(limit, self.best.as_ref(), deadline)
             }
         }
     }
 
-    fn backward_searches(&mut self) -> impl Iterator<Item = &mut Option<Box<Backward>>> {
-        self.lanes.iter_mut().filter_map(|lane| match &mut lane.search {
-            Search::Backward { search, .. } => Some(search),
-            Search::Forward(_) => None,
-        })
-    }
-
     fn take_in(&mut self, lemmas: Vec<Term>) {
-        if self.limit().is_none() {
-            self.backward_searches().flatten().for_each(|search| search.assume(&lemmas));
-            self.goal.known.extend(lemmas);
+        for lane in &mut self.lanes {
+            if let Search::Backward { search: Some(search), .. } = &mut lane.search {
+                search.assume(&lemmas);
+            }
         }
+        self.goal.known.extend(lemmas);
     }
 
     /// From now on only shorter traces count, and cycles are as long as in this one.
     fn keep(&mut self, trace: Trace) {
         if self.limit().is_none() {
-            self.backward_searches().for_each(|search| *search = None);
+            let searches = self.lanes.iter_mut().filter(|lane| matches!(lane.search, Search::Backward { .. }));
+            searches.for_each(|lane| lane.search = Search::Backward { search: None, whole: false });
         }
         if self.best.is_none() {
             let needed = trace.stretches.iter().map(Stretch::period).max().unwrap_or(1);

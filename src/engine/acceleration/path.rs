@@ -9,7 +9,9 @@ use std::rc::Rc;
 use super::dynamics::Dynamics;
 use super::slopes::over_period;
 use super::steady::{Line, Steady};
-use crate::ir::{EvalError, Evaluator, Interval, Number, OrderedMap, Rewriter, Sort, State, Stretch, Term, Trace, Var};
+use crate::ir::{
+    EvalError, Evaluator, Interval, Map, Number, Op, OrderedMap, Rewriter, Sort, State, Stretch, Term, Trace, Var,
+};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 
 /// The value of each variable in one state.
@@ -34,6 +36,7 @@ pub struct Path {
     dynamics: Rc<Dynamics>,
     frames: Vec<Frame>,
     repeats: Vec<Repeat>,
+    rounds_sort: Sort,
     unknowns: Vec<Var>,
 }
 
@@ -41,6 +44,35 @@ fn read_in(frame: &Frame) -> Rewriter<fn(Term) -> Option<Term>> {
     let mut reader = Rewriter::substitution();
     frame.iter().for_each(|(var, value)| reader.bind(Term::var(*var), *value));
     reader
+}
+
+/// Says that `new` equals `old`. For a Boolean it first says when `new` is a mere copy, so that a projection
+/// need not split on its value.
+fn same(new: Term, old: Term) -> Term {
+    fn copies(new: Term, old: Term, known: &mut Map<Term, Term>) -> Term {
+        if let Some(condition) = if new <= old { Some(Term::bool(new == old)) } else { known.get(&new).copied() } {
+            return condition;
+        }
+        let args = new.args();
+        let condition = match new.op() {
+            Op::Ite => args[0].ite(copies(args[1], old, known), copies(args[2], old, known)),
+            op @ (Op::And | Op::Or) => {
+                let mut copying = args.iter().map(|arg| (*arg, copies(*arg, old, known)));
+                copying.find(|(_, condition)| !condition.is_false()).map_or(Term::bool(false), |(copy, condition)| {
+                    let others = args.iter().filter(|arg| **arg != copy);
+                    condition & Term::all(others.map(|other| other.negated_if(*op == Op::Or)))
+                })
+            }
+            _ => Term::bool(false),
+        };
+        known.insert(new, condition);
+        condition
+    }
+    if new.sort() == Sort::Bool {
+        copies(new, old, &mut Map::default()) | (new & old) | (!new & !old)
+    } else {
+        new.equals(old)
+    }
 }
 
 impl Dynamics {
@@ -77,9 +109,10 @@ impl Path {
         path
     }
 
-    /// The first state is the machine's variables themselves.
+    /// The first state is the machine's variables themselves. Among real counters the number of rounds is real too:
+    /// that only adds runs, and an integer among reals could not be projected.
     pub fn from_anywhere(dynamics: &Rc<Dynamics>) -> Path {
-        Path::new(dynamics, Term::var)
+        Path { rounds_sort: dynamics.counter_sort(), ..Path::new(dynamics, Term::var) }
     }
 
     fn new(dynamics: &Rc<Dynamics>, mut first: impl FnMut(Var) -> Term) -> Path {
@@ -90,6 +123,7 @@ impl Path {
             dynamics: dynamics.clone(),
             frames: vec![dynamics.vars.iter().map(|var| (*var, first(*var))).collect()],
             repeats: Vec::new(),
+            rounds_sort: Sort::Int,
             unknowns: dynamics.vars.clone(),
         };
         path.require(dynamics.invariant_in(&path.frames[0]));
@@ -145,7 +179,7 @@ impl Path {
     fn offer_repeat(&mut self, start: usize, second: &Frame, arrival: &Frame, conditions: &mut Vec<Term>) -> Term {
         let (dynamics, period) = (self.dynamics.clone(), self.frames.len() - start);
         let taken = self.unknown("repeats", Sort::Bool, Interval::ALL);
-        let extra = self.unknown("rounds", Sort::Int, Interval { low: Some(Number::ZERO), high: None });
+        let extra = self.unknown("rounds", self.rounds_sort, Interval::ALL);
         let line =
             |var: &Var| (*var, Line { first: self.frames[start][var], second: second[var], last: self.copy(*var) });
         let lines: OrderedMap<Var, Line> = dynamics.slopes.keys().map(line).collect();
@@ -162,11 +196,11 @@ impl Path {
             })));
         }
         let unmoved = dynamics.carried.iter().filter(|var| !lines.contains_key(*var));
-        needs.extend(unmoved.map(|var| second[var].equals(self.frames[start][var])));
+        needs.extend(unmoved.map(|var| same(second[var], self.frames[start][var])));
         let last_round = self.last_round(start, &lines, arrival, &mut needs);
 
         conditions.extend(needs.into_iter().flat_map(Term::conjuncts).map(|need| taken.implies(need)));
-        conditions.push(taken | extra.at_most(Term::number(0)));
+        conditions.extend([Term::number(0).at_most(extra), taken | extra.at_most(Term::number(0))]);
         self.length = self.length + extra.scaled(period.into());
         self.repeats.push(Repeat { start, taken, extra, last_round });
         taken
@@ -198,7 +232,10 @@ impl Path {
         }
         let mut steady = Steady::new(lines.values());
         needs.extend(conditions.into_iter().map(|condition| steady.keeps(condition, true)));
-        needs.extend(dynamics.carried.iter().map(|var| steady.even(frame[var]) & frame[var].equals(arrival[var])));
+        needs.extend(dynamics.carried.iter().map(|var| match lines.get(var) {
+            Some(_) => steady.even(frame[var]) & frame[var].equals(arrival[var]),
+            None => steady.keeps(same(frame[var], self.frames[start][var]), true),
+        }));
         round
     }
 
