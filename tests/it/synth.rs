@@ -51,7 +51,7 @@ fn the_region_may_be_some_values_or_all_or_none() {
 fn a_region_that_is_not_linear_is_not_called_exact() {
     // It fails where `Top` divides `Mark`.
     let run = sawtooth("G(total = Mark => x /= 0)", &["--timeout", "6"]);
-    assert_eq!(region(&run), ("Mark < Top".into(), false));
+    assert_eq!(region(&run), ("Top > Mark".into(), false));
 }
 
 #[test]

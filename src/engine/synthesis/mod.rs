@@ -67,9 +67,10 @@ impl Synthesis {
             let violates = self.path.at_end(self.bad);
             while let Some(model) = self.path.solve(violates & !self.pieces.union(), &[], deadline)? {
                 let formulas = [&self.path.conditions[..], &[violates]].concat();
-                let piece = self.projector.project(&formulas, &mut Evaluator::new(&model, None))?;
+                let mut evaluator = Evaluator::new(&model, None);
+                let piece = self.projector.project(&formulas, &mut evaluator)?;
                 witnesses.push(self.path.trace(&model)?);
-                if self.pieces.add(piece) > MOST_PIECES {
+                if self.pieces.add(piece, &mut evaluator) > MOST_PIECES {
                     return Err(endless());
                 }
             }

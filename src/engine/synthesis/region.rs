@@ -1,6 +1,6 @@
 //! A union of cubes over the constants, and its simplification. Only values that the types allow matter.
 
-use crate::ir::{Op, OrderedSet, Relation, Term};
+use crate::ir::{Evaluator, Op, OrderedSet, Relation, Term};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 
 pub struct Pieces {
@@ -15,15 +15,18 @@ fn union(cubes: &[Vec<Term>]) -> Term {
     Term::any(cubes.iter().map(|cube| Term::all(cube.iter().copied())))
 }
 
-/// A linear equation as two bounds, so that `a = b` and `a > b` can merge.
-fn as_bounds(literal: Term) -> Vec<Term> {
-    match literal.op() {
-        Op::Compare(Relation::Equal, value) if *literal.args()[0].op() != Op::Mod => {
-            let (subject, value) = (literal.args()[0], Term::number(value.clone()));
-            vec![subject.at_most(value), value.at_most(subject)]
-        }
-        _ => vec![literal],
-    }
+/// A linear equation as two bounds, so that `a = b` and `a > b` can merge, and a disequality as its side in the model.
+fn as_bounds(literal: Term, model: &mut Evaluator) -> Vec<Term> {
+    let atom = literal.negated_if(*literal.op() == Op::Not);
+    let Op::Compare(Relation::Equal, value) = atom.op() else { return vec![literal] };
+    let (subject, value) = (atom.args()[0], Term::number(value.clone()));
+    let mut bounds = match subject.op() {
+        Op::Mod => vec![literal],
+        _ if literal == atom => vec![subject.at_most(value), value.at_most(subject)],
+        _ => vec![subject.less_than(value), value.less_than(subject)],
+    };
+    bounds.retain(|bound| model.holds(*bound) != Ok(false));
+    bounds
 }
 
 impl Pieces {
@@ -33,9 +36,9 @@ impl Pieces {
         Pieces { solver, cubes: Vec::new(), literals: OrderedSet::default() }
     }
 
-    /// Returns how many there are now.
-    pub fn add(&mut self, literals: Vec<Term>) -> usize {
-        let mut cube: Vec<Term> = literals.into_iter().flat_map(as_bounds).collect();
+    /// The literals hold in the model. Returns how many pieces there are now.
+    pub fn add(&mut self, literals: Vec<Term>, model: &mut Evaluator) -> usize {
+        let mut cube: Vec<Term> = literals.into_iter().flat_map(|literal| as_bounds(literal, model)).collect();
         // Literals are dropped from the end, and a relation says more than a bound on one constant.
         cube.sort_by_cached_key(|literal| std::cmp::Reverse(literal.current_vars().len()));
         self.literals.extend(&cube);
