@@ -169,6 +169,10 @@ impl FaultSearch {
                     None => return Ok(None),
                 },
             };
+            // Unrolling comes next, and gives a shortest trace to a fault that is near.
+            if !shortest && trace.steps() < LEAST_DEPTH {
+                return Ok(None);
+            }
             self.report(session, false, trace, (ACCELERATOR, shortest))?;
         }
     }

@@ -87,6 +87,19 @@ fn a_fault_behind_a_timer_is_found() {
 }
 
 #[test]
+fn a_real_clock_that_takes_turns_with_a_job_is_accelerated() {
+    let model = "m: CONTEXT = BEGIN
+      s: MODULE = BEGIN
+        LOCAL now: REAL, turn, late: BOOLEAN
+        INITIALIZATION now = 0; turn = TRUE; late = FALSE
+        TRANSITION [ turn --> now' = now + 1/10; turn' = FALSE [] ELSE --> late' = (now >= 70000); turn' = TRUE ]
+      END;
+      early: THEOREM s |- G(NOT late);
+    END";
+    assert_eq!(shortest_steps(&run_sal(model, &["bmc", "-d", "9000000", "--json"]), 0), 1_400_000);
+}
+
+#[test]
 fn a_cycle_of_several_steps_repeats() {
     let model = "m: CONTEXT = BEGIN
       s: MODULE = BEGIN

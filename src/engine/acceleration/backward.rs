@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use super::dynamics::Dynamics;
 use super::path::Path;
-use super::pruning::{confirmed, fitted_limits, speed_limits};
+use super::pruning::{confirmed, exclusions, fitted_limits, speed_limits};
 use super::{Progress, shortening};
 use crate::engine::projection::Projector;
 use crate::ir::{Evaluator, Interval, Op, OrderedSet, Role, Term, Trace, Var};
@@ -122,7 +122,9 @@ impl Backward {
             && (limit < told || !self.hearsay.is_empty())
         {
             let elapsed = Term::number(limit) - Term::var(var);
-            let fitted = best.map_or(Vec::new(), |trace| fitted_limits(&self.part, trace, elapsed));
+            let fitted = best.map_or(Vec::new(), |trace| {
+                [fitted_limits(&self.part, trace, elapsed), exclusions(&self.part, trace)].concat()
+            });
             let guesses = [speed_limits(&self.whole, elapsed), fitted, self.hearsay.clone()].concat();
             let facts = confirmed(&self.whole, guesses, var, limit, deadline)?;
             self.allowance = Some((var, limit));

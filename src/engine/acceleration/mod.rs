@@ -32,7 +32,7 @@ const ENTRY_FEE: Duration = Duration::from_millis(5);
 const LEAST_SLICE: Duration = Duration::from_millis(100);
 const MOST_DEPTH: usize = 400;
 /// Unless the goal is bounded, this many questions, or this long, go into showing that a trace is a shortest.
-const POLISH_QUESTIONS: usize = 1200;
+const POLISH_QUESTIONS: usize = 600;
 const POLISH_TIME: Duration = Duration::from_secs(3);
 
 /// The time to shorten one trace. It is not cut short with the engine's turn, as the work would be lost.
@@ -67,6 +67,16 @@ struct Lane {
     spent: Duration,
 }
 
+impl Lane {
+    fn forward(period: usize, share: u32) -> Lane {
+        Lane { search: Search::Forward(None), period, share, spent: ENTRY_FEE }
+    }
+
+    fn backward(period: usize, share: u32) -> Lane {
+        Lane { search: Search::Backward { search: None, whole: false }, ..Lane::forward(period, share) }
+    }
+}
+
 pub struct Acceleration {
     goal: Goal,
     whole: Rc<Dynamics>,
@@ -86,8 +96,8 @@ impl Acceleration {
         let is_deep = goal.max_depth >= if goal.bounded { Acceleration::LEAST_BOUND } else { 1 };
         let cone = is_deep.then(|| Dynamics::cone(goal)).filter(|cone| cone.has_long_waits(goal.invariant))?;
         let lanes = PERIODS.into_iter().flat_map(|(period, share)| {
-            let searches = [Search::Forward(None), Search::Backward { search: None, whole: false }];
-            searches.map(|search| Lane { search, period, share, spent: ENTRY_FEE })
+            // Other engines can prove the invariant too, but only these can find a deep violation.
+            [Lane::forward(period, 3 * share), Lane::backward(period, share)]
         });
         let (whole, polish) = (Dynamics::whole(&goal.machine), Default::default());
         Some(Acceleration { goal: goal.clone(), whole, cone, lanes: lanes.collect(), best: None, polish })
@@ -132,23 +142,27 @@ impl Acceleration {
         self.goal.known.extend(lemmas);
     }
 
-    /// From now on only shorter traces count, and cycles are as long as in this one.
+    /// From now on only shorter traces count. Most time goes backward, with cycles as long as this trace has.
     fn keep(&mut self, trace: Trace) {
-        if self.limit().is_none() {
-            let searches = self.lanes.iter_mut().filter(|lane| matches!(lane.search, Search::Backward { .. }));
-            searches.for_each(|lane| lane.search = Search::Backward { search: None, whole: false });
-        }
         if self.best.is_none() {
             let needed = trace.stretches.iter().map(Stretch::period).max().unwrap_or(1);
-            self.lanes.retain(|lane| lane.period >= needed && (self.goal.bounded || lane.period < 2 * needed));
-            for lane in &mut self.lanes {
-                lane.spent = ENTRY_FEE;
-                if matches!(lane.search, Search::Backward { .. }) {
-                    lane.share *= 8;
-                }
-            }
+            let is_useful = |period: usize| period >= needed && (self.goal.bounded || period < 2 * needed);
+            self.lanes.retain(|lane| matches!(lane.search, Search::Forward(_)) && is_useful(lane.period));
+            self.lanes.iter_mut().for_each(|lane| lane.spent = ENTRY_FEE);
+            let periods = PERIODS.into_iter().filter(|(period, _)| is_useful(*period));
+            self.lanes.extend(periods.map(|(period, share)| Lane::backward(period, 24 * share)));
         }
         self.best = Some(trace);
+    }
+
+    /// Starts a backward search again on the whole machine, or ends it if that has been tried.
+    fn widen(&mut self, position: usize) {
+        match &mut self.lanes[position].search {
+            Search::Backward { search, whole } if !*whole && self.cone.vars.len() < self.whole.vars.len() => {
+                (*search, *whole) = (None, true);
+            }
+            _ => _ = self.lanes.remove(position),
+        }
     }
 
     fn conclude(&mut self, position: usize) -> Claim {
@@ -195,27 +209,27 @@ impl Engine for Acceleration {
     fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
         let mut reason = String::new();
         while let Some(position) = self.next_lane() {
-            budget.deadline.check()?;
+            // No peer can better a long trace, so it is finished now and not after their turns.
+            let is_finishing = !self.goal.bounded && self.limit() >= Some(Acceleration::LEAST_BOUND);
+            let deadline =
+                if is_finishing { Deadline::after(POLISH_TIME.saturating_sub(self.polish.1)) } else { budget.deadline };
+            if !is_finishing {
+                deadline.check()?;
+            }
             self.take_in(budget.received());
             let (start, slice) = (Instant::now(), LEAST_SLICE.max(self.lanes[position].spent));
-            let progress = self.advance(position, budget.deadline.earlier(Deadline::after(slice)));
+            let progress = self.advance(position, deadline.earlier(Deadline::after(slice)));
             self.lanes[position].spent += start.elapsed();
             if self.best.is_some() {
                 self.polish = (self.polish.0 + 1, self.polish.1 + start.elapsed());
             }
-            let has_more = self.cone.vars.len() < self.whole.vars.len();
-            match (progress, &mut self.lanes[position].search) {
-                (Ok(Progress::Going) | Err(Stop::OutOfTime), _) => {}
-                (Ok(Progress::Found(trace)), _) if trace.steps() == 0 => {
-                    return Ok(Claim::Fails { trace, shortest: true });
-                }
-                (Ok(Progress::Found(trace)), _) => self.keep(trace),
-                (Ok(Progress::Closed), _) => return Ok(self.conclude(position)),
-                (Ok(Progress::Spurious), Search::Backward { search, whole: whole @ false }) if has_more => {
-                    (*search, *whole) = (None, true);
-                }
-                (Ok(Progress::Spurious), _) => _ = self.lanes.remove(position),
-                (Err(Stop::GaveUp(cause)), _) => {
+            match progress {
+                Ok(Progress::Going) | Err(Stop::OutOfTime) => {}
+                Ok(Progress::Found(trace)) if trace.steps() == 0 => return Ok(Claim::Fails { trace, shortest: true }),
+                Ok(Progress::Found(trace)) => self.keep(trace),
+                Ok(Progress::Closed) => return Ok(self.conclude(position)),
+                Ok(Progress::Spurious) => self.widen(position),
+                Err(Stop::GaveUp(cause)) => {
                     reason = reason.max(cause);
                     self.lanes.remove(position);
                 }

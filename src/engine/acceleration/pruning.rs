@@ -11,6 +11,7 @@ use crate::solver::{Deadline, Stop};
 
 /// Pairs of at most this many counters and Booleans are fitted to a trace.
 const MOST_FITTED: usize = 12;
+const MOST_ATOMS: usize = 16;
 
 /// Guesses that no counter moves faster than one of its slopes, in `elapsed` steps from its initial value.
 pub fn speed_limits(whole: &Dynamics, elapsed: Term) -> Vec<Term> {
@@ -54,6 +55,26 @@ pub fn fitted_limits(part: &Dynamics, trace: &Trace, elapsed: Term) -> Vec<Term>
         }
     }
     limits.into_iter().collect()
+}
+
+/// Guesses that what `trace` never shows together cannot be: two modes, or a mode and a timer that has started.
+pub fn exclusions(part: &Dynamics, trace: &Trace) -> Vec<Term> {
+    let mut atoms = OrderedSet::default();
+    for var in part.carried.iter().filter(|var| !matches!(var.sort(), Sort::Array { .. })) {
+        let shown = if matches!(var.sort(), Sort::Enum(_)) { &trace.states[..] } else { &trace.states[..1] };
+        atoms.extend(shown.iter().map(|state| Term::var(*var).equals(Term::constant(state[var].clone()))));
+    }
+    let column = |literal: Term| {
+        (literal, trace.states.iter().map(|state| Evaluator::new(state, None).holds(literal) == Ok(true)).collect())
+    };
+    let literals: Vec<(Term, Vec<bool>)> =
+        atoms.into_iter().take(MOST_ATOMS).flat_map(|atom| [atom, !atom]).map(column).collect();
+    let mut clauses = Vec::new();
+    for (position, (one, ones)) in literals.iter().enumerate() {
+        let fills_gaps = |(_, others): &&(Term, Vec<bool>)| ones.iter().zip(others).all(|(one, other)| *one || *other);
+        clauses.extend(literals[..position].iter().filter(fills_gaps).map(|(other, _)| *one | *other));
+    }
+    clauses
 }
 
 /// Those of `facts` that are together inductive, when `allowance` counts down from `limit`.

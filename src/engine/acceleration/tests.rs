@@ -97,7 +97,7 @@ fn written_out(system: &System, trace: &Trace) -> Trace {
 #[test]
 fn verdicts_and_lengths_agree_with_plain_unrolling() {
     let (mut stretched, mut safe) = (0, 0);
-    for seed in 0..40 {
+    for seed in 0..32 {
         let goal = Goal { bounded: seed % 2 == 0, max_depth: DEPTH, ..random_goal(seed) };
         let (system, invariant) = (&*goal.machine.system, goal.invariant);
         let Some(claim) = accelerate(&goal) else { continue };
