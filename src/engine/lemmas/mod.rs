@@ -39,10 +39,10 @@ struct Plan {
     /// Steps of simulation, with those of earlier rounds.
     steps: usize,
     rich: bool,
-    /// The most literals in a lemma.
+    /// The most literals in a lemma that is added on the way. At 0 the round only drops.
     width: usize,
     k: usize,
-    /// With none, the round aims at the property.
+    /// How many of the simplest candidates to aim at. With none, the round aims at the property.
     seeds: usize,
     queries: usize,
     /// One hard query must not hold up the rounds behind it.
@@ -103,7 +103,7 @@ impl Lemmas {
     }
 
     fn prepare(&mut self, plan: &Plan) -> Round {
-        let guessed = numeric::guess(&self.vocabulary, &self.samples, &mut self.simulator);
+        let guessed = numeric::guess(&self.vocabulary, &self.samples, &mut self.simulator, plan.rich);
         let atoms = self.vocabulary.atoms(self.goal.property, &guessed, plan.rich);
         let mut samples = self.samples.with_atoms(atoms, &mut self.simulator);
         let roots = if plan.seeds > 0 {

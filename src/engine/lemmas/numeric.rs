@@ -12,6 +12,7 @@ use crate::ir::{Linear, Number, OrderedMap, OrderedSet, Set, Term, Var};
 
 const MOST_GROUPS: usize = 96;
 const MOST_POINTS: usize = 160;
+const MOST_LOCAL_NUMBERS: usize = 32;
 const MOST_NUMBERS: usize = 64;
 /// Within one location, a longer equality is more likely an accident of the samples.
 const MOST_LOCAL_TERMS: usize = 5;
@@ -45,7 +46,7 @@ pub(super) struct Guesses {
     pub tame: OrderedMap<Var, OrderedSet<Number>>,
 }
 
-pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut Simulator) -> Guesses {
+pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut Simulator, rich: bool) -> Guesses {
     let mut tame = OrderedMap::default();
     for (at, var) in simulator.vars.iter().enumerate().filter(|(_, var)| vocabulary.numbers.contains(var)) {
         let mut values = OrderedSet::default();
@@ -58,7 +59,9 @@ pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut 
     let axes = vocabulary.numbers.iter().chain(small).filter(|var| vocabulary.is_quantity(**var));
     let axes: OrderedSet<Term> = axes.take(MOST_NUMBERS).map(|var| Term::var(*var)).collect();
     let (points, groups) = group(vocabulary, &axes, &samples.states, simulator);
-    let groups: Vec<Vec<&Point>> = groups.iter().map(|group| group.iter().map(|at| &points[*at]).collect()).collect();
+    // Among many numbers, most relations within one location are accidents.
+    let groups = groups.iter().take(if rich || axes.len() <= MOST_LOCAL_NUMBERS { usize::MAX } else { 1 });
+    let groups: Vec<Vec<&Point>> = groups.map(|group| group.iter().map(|at| &points[*at]).collect()).collect();
     let mut atoms = OrderedSet::default();
     for (position, group) in groups.iter().enumerate() {
         let most_terms = if position == 0 { MOST_NUMBERS } else { MOST_LOCAL_TERMS };

@@ -19,6 +19,7 @@ use crate::transform::Machine;
 /// How far a run goes on from each state that joins the samples.
 const FOLLOW_UP_STEPS: usize = 24;
 
+/// How many conjectures one query checks, in a round that adds none.
 const BATCH: usize = 64;
 
 enum Status {

@@ -82,7 +82,14 @@ pub(super) fn dot(left: &[i64], right: &[i64]) -> i128 {
 
 /// The entries over their greatest common divisor.
 pub(super) fn reduced(entries: impl Iterator<Item = i128>) -> Result<Vector, TooComplex> {
-    let entries = entries.map(|entry| i64::try_from(entry).ok().filter(|entry| entry.unsigned_abs() < 1 << 56));
+    let mut wide: SmallVec<[i128; 16]> = entries.collect();
+    let fits = |entry: &i128| entry.unsigned_abs() < 1 << 56;
+    // Wide division is slow, so it is kept for large delays.
+    if !wide.iter().all(fits) {
+        let divisor = wide.iter().fold(0, |gcd: i128, entry| gcd.gcd(entry));
+        wide.iter_mut().for_each(|entry| *entry /= divisor);
+    }
+    let entries = wide.into_iter().map(|entry| fits(&entry).then_some(entry as i64));
     let mut vector = entries.collect::<Option<Vector>>().ok_or(TooComplex)?;
     let divisor = vector.iter().fold(0, |gcd: i64, entry| if gcd == 1 || *entry == 0 { gcd } else { gcd.gcd(entry) });
     if divisor > 1 {

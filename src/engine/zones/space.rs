@@ -183,5 +183,6 @@ fn linear_tests(comparisons: &[Term]) -> OrderedSet<Term> {
 pub(super) fn integral(numbers: &[Number]) -> Result<Vector, TooComplex> {
     let fractions = numbers.iter().filter(|number| !number.is_integer());
     let scale = fractions.fold(Number::ONE, |scale, number| (number * &scale).denominator() * scale);
-    reduced(numbers.iter().map(|number| (number * &scale).to_i64().map_or(i128::MAX, i128::from)))
+    let entries = numbers.iter().map(|number| (number * &scale).to_i64().map(i128::from));
+    reduced(entries.collect::<Option<Vec<_>>>().ok_or(TooComplex)?.into_iter())
 }
