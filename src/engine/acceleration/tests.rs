@@ -75,7 +75,7 @@ fn random_goal(seed: u64) -> Goal {
     let start = state().map(|var| (*var, Some(Term::constant(var.any_value()))));
     let mut system = System {
         init: Action::Command(Command::assigning(start, Term::bool(true))),
-        step: if seed % 3 == 0 { Action::one_of(timers) } else { Action::All(timers) },
+        step: if seed.is_multiple_of(3) { Action::one_of(timers) } else { Action::All(timers) },
         ..System::default()
     };
     state().for_each(|var| system.declare(*var, Role::State, None));
