@@ -17,3 +17,4 @@ mod sal_tools;
 mod smc;
 pub mod support;
 mod synth;
+mod timing;

@@ -26,6 +26,13 @@ impl Timers {
                 self.demand(plan, promised, times)?;
                 promised
             }
+            Plan::Lasted { start, meanwhile, steps } => {
+                let counter = self.counter("elapsed", *steps)?;
+                let (elapsed, is_short) = (Term::var(counter), Term::var(counter).less_than(*steps));
+                let lasts = *meanwhile & (*start | is_running(elapsed));
+                self.update(counter, lasts.ite(is_short.ite(elapsed + Term::number(1), elapsed), Term::number(0)));
+                lasts & !is_short
+            }
             Plan::Before { body, steps, weak } => {
                 let body = self.holds(body, times)?;
                 if times == Times::Many || *steps == Term::number(1) {

@@ -35,6 +35,12 @@ pub enum Plan {
         reach: Option<Term>,
         clock: Option<Term>,
     },
+    /// `meanwhile` has held from a `start` that was at least `steps` ago, up to and including now.
+    Lasted {
+        start: Term,
+        meanwhile: Term,
+        steps: Term,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -53,14 +59,53 @@ pub enum Extent {
 }
 
 impl Plan {
-    /// Says that `formula` has the value `truth`.
-    pub fn new(formula: Term, truth: bool) -> Result<Plan, Unmonitorable> {
-        Planner { nodes: 0 }.plan(formula, truth)
+    /// Says in the first state that `formula` is false.
+    pub fn against(formula: Term) -> Result<Plan, Unmonitorable> {
+        Planner { nodes: 0 }.plan(formula, false).map(Plan::with_hindsight)
+    }
+
+    /// In the first state, an `F` may as well look back from the end of a window, which takes no guess at its start.
+    fn with_hindsight(self) -> Plan {
+        match self {
+            Plan::Any(parts) => Plan::Any(parts.into_iter().map(Plan::with_hindsight).collect()),
+            Plan::Until { left, right, release, extent: extent @ Extent::Ever { strong: true } } if left.is(true) => {
+                Plan::Until { left, right: right.seen_from_its_end().into(), release, extent }
+            }
+            plan => plan,
+        }
+    }
+
+    /// Of `p AND G[0, n](q)` or `G[0, n](q) AND X[n](f)`, a plan that holds somewhere if and only if that does.
+    fn seen_from_its_end(self) -> Plan {
+        let Plan::All(mut parts) = self else { return self.lasted().unwrap_or(self) };
+        parts.sort_by_key(|part| part.lasted().is_some());
+        let [other, window] = &parts[..] else { return Plan::junction(true, parts) };
+        match (other, window.lasted()) {
+            (Plan::State(start), Some(Plan::Lasted { meanwhile, steps, .. })) => {
+                Plan::Lasted { start: *start, meanwhile, steps }
+            }
+            (Plan::After(delay, _), Some(lasted)) if Some(*delay) == window.countdown() => {
+                let Plan::After(_, then) = parts.swap_remove(0) else { unreachable!("it was just matched") };
+                Plan::junction(true, vec![lasted, *then])
+            }
+            _ => Plan::junction(true, parts),
+        }
+    }
+
+    /// For `G[0, n]` of a state formula.
+    fn lasted(&self) -> Option<Plan> {
+        let Plan::Until { right, .. } = self else { return None };
+        let Plan::State(meanwhile) = **right else { return None };
+        Some(Plan::Lasted { start: Term::bool(true), meanwhile, steps: self.countdown()? })
+    }
+
+    fn is(&self, truth: bool) -> bool {
+        matches!(self, Plan::State(formula) if formula.as_bool() == Some(truth))
     }
 
     pub fn looks_ahead(&self) -> bool {
         match self {
-            Plan::State(_) => false,
+            Plan::State(_) | Plan::Lasted { .. } => false,
             Plan::All(parts) | Plan::Any(parts) => parts.iter().any(Plan::looks_ahead),
             Plan::After(..) | Plan::Until { .. } => true,
             Plan::Before { body, .. } => body.looks_ahead(),
@@ -78,8 +123,15 @@ impl Plan {
         }
     }
 
-    fn is_constant(&self) -> bool {
-        matches!(self, Plan::State(formula) if formula.as_bool().is_some())
+    /// The length of an `X[n]` or `G[0, n]`: nothing ends those early, so they can share a counter.
+    pub fn countdown(&self) -> Option<Term> {
+        match self {
+            Plan::After(steps, _) => Some(*steps),
+            Plan::Until { left, release: true, extent: Extent::Steps(steps), .. } => {
+                left.is(false).then_some(*steps)
+            }
+            _ => None,
+        }
     }
 
     fn after(self, steps: Term) -> Plan {
@@ -93,7 +145,7 @@ impl Plan {
     fn until(left: Plan, right: Plan, release: bool, extent: Extent) -> Plan {
         match (left, right, extent) {
             (left, Plan::After(steps, right), Extent::Ever { strong: true } | Extent::Steps(_))
-                if left.is_constant() =>
+                if left.is(true) || left.is(false) =>
             {
                 Plan::until(left, *right, release, extent).after(steps)
             }

@@ -4,9 +4,11 @@
 //! timer runs in step with the counter of the model that it times, and a linear lemma ties the two.
 //! One timer serves overlapping demands only if meeting one of them meets all: the earliest `F`, or the latest `G`.
 
+use std::cmp::Reverse;
+
 use super::Unmonitorable;
 use super::plan::{Extent, Plan};
-use crate::ir::{Action, Command, Interval, Role, Sort, System, Term, Var};
+use crate::ir::{Action, Command, Interval, Map, Role, Sort, System, Term, Var};
 
 /// The longest delay that may be needed in several states at once, which takes a Boolean for each step.
 const LONGEST_REGISTER: usize = 1_000;
@@ -30,6 +32,8 @@ pub struct Timers {
     required: Vec<Term>,
     /// Each says that something is left to later states.
     owed: Vec<Term>,
+    /// By what starts them: each one's length and its counter.
+    countdowns: Map<Term, Vec<(Term, Term)>>,
     pub fairness: Vec<Term>,
     pub may_wait_for_ever: bool,
     reads_clock: bool,
@@ -39,7 +43,7 @@ impl Timers {
     /// For the runs that violate `formula`.
     pub fn new(formula: Term) -> Built<Timers> {
         let mut timers = Timers::default();
-        timers.start(&Plan::new(formula, false)?)?;
+        timers.start(&Plan::against(formula)?)?;
         if timers.reads_clock && timers.may_wait_for_ever {
             return Err(Unmonitorable {
                 message: "bounds on elapsed time need a formula that only finite runs can violate".into(),
@@ -75,7 +79,12 @@ impl Timers {
     pub(super) fn demand(&mut self, plan: &Plan, when: Term, times: Times) -> Built<()> {
         match plan {
             _ if when.is_false() => {}
-            Plan::All(parts) => parts.iter().try_for_each(|part| self.demand(part, when, times))?,
+            Plan::All(parts) => {
+                // The longest countdown goes first, so that the others can read it.
+                let mut parts = Vec::from_iter(parts);
+                parts.sort_by_key(|part| Reverse(part.countdown().and_then(Term::as_number)));
+                parts.into_iter().try_for_each(|part| self.demand(part, when, times))?
+            }
             Plan::Any(parts) => {
                 let mut open = when;
                 for part in &parts[..parts.len() - 1] {
@@ -89,12 +98,16 @@ impl Timers {
                     let pending = self.flag("pending")?;
                     self.unbounded([left, right], strong, pending, when, times)?
                 }
+                Extent::Steps(steps) if plan.countdown().is_some() => {
+                    let left = self.countdown(when, steps)?;
+                    self.demand(right, when | is_running(left), Times::Many)?
+                }
                 Extent::Steps(steps) => self.within([left, right], *release, steps, when, times)?,
                 Extent::Elapsed { low, high, clock } => {
                     self.elapsed([left, right], *release, (low, high, clock), when, times)?
                 }
             },
-            Plan::State(_) | Plan::Before { .. } | Plan::Since { .. } => {
+            Plan::State(_) | Plan::Before { .. } | Plan::Since { .. } | Plan::Lasted { .. } => {
                 let holds = self.holds(plan, times)?;
                 self.required.push(when.implies(holds));
             }
@@ -118,13 +131,25 @@ impl Timers {
             self.owed.extend(&stages[..stages.len() - 1]);
             stages[stages.len() - 1]
         } else {
-            let delay = self.counter("delay", steps)?;
-            let left = Term::var(delay);
-            self.update(delay, when.ite(steps, is_running(left).ite(left - Term::number(1), Term::number(0))));
-            self.owed.push((when & is_running(steps)) | Term::number(1).less_than(left));
-            left.equals(Term::number(1)) | (when & !is_running(steps))
+            self.countdown(when, steps)?.equals(Term::number(1)) | (when & !is_running(steps))
         };
         self.demand(body, due, times)
+    }
+
+    /// Is `steps` in the state after the latest `when`, and then falls to zero or below. Until then it is owed.
+    fn countdown(&mut self, when: Term, steps: Term) -> Built<Term> {
+        let shared = self.countdowns.get(&when).into_iter().flatten().find_map(|&(longer, left)| {
+            (longer - steps).as_number().is_some_and(|lead| !lead.is_negative()).then(|| left - (longer - steps))
+        });
+        if let Some(left) = shared {
+            return Ok(left);
+        }
+        let counter = self.counter("countdown", steps)?;
+        let left = Term::var(counter);
+        self.update(counter, when.ite(steps, is_running(left).ite(left - Term::number(1), Term::number(0))));
+        self.owed.push(when.ite(is_running(steps), Term::number(1).less_than(left)));
+        self.countdowns.entry(when).or_default().push((steps, left));
+        Ok(left)
     }
 
     fn unbounded(

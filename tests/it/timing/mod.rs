@@ -1,0 +1,7 @@
+//! Bounded and past operators, the timed library, the rules of timeout automata, and their examples.
+
+mod examples;
+mod formula;
+mod library;
+mod operators;
+mod unrolled;
