@@ -23,6 +23,9 @@ pub fn require_finite(system: &System, formula: Term) -> Result<(), NotFinite> {
     if let Some(var) = infinite.iter().find(|var| !var.is_rigid()) {
         return Err(culprit(*var));
     }
+    if let Some(var) = unbounded_timing(formula) {
+        return Err(culprit(var));
+    }
     let commands = [&system.init, &system.step].into_iter().flat_map(|action| action.commands());
     let in_commands = commands.flat_map(|(_, command)| {
         command.updates.iter().filter_map(|update| update.value).chain([command.guard, command.relation])
@@ -41,6 +44,18 @@ pub fn require_finite(system: &System, formula: Term) -> Result<(), NotFinite> {
         },
     );
     found.map_or(Ok(()), |var| Err(culprit(var)))
+}
+
+/// A variable of a bound or clock that no range of integers covers. A monitor has to store those.
+fn unbounded_timing(formula: Term) -> Option<Var> {
+    let is_unbounded = |number: &&Term| number.sort() != Sort::Int || number.bounds().ends().is_none();
+    let mut found = None;
+    Term::walk([formula], |term| {
+        let numbers = term.args().iter().filter(|arg| term.as_timed().is_some() && arg.sort().is_numeric());
+        found = found.or(numbers.filter(is_unbounded).find_map(|number| number.current_vars().first().copied()));
+        term.is_timed()
+    });
+    found
 }
 
 /// The variables that have neither a domain nor a definition.

@@ -127,9 +127,7 @@ impl Plan {
     pub fn countdown(&self) -> Option<Term> {
         match self {
             Plan::After(steps, _) => Some(*steps),
-            Plan::Until { left, release: true, extent: Extent::Steps(steps), .. } => {
-                left.is(false).then_some(*steps)
-            }
+            Plan::Until { left, release: true, extent: Extent::Steps(steps), .. } => left.is(false).then_some(*steps),
             _ => None,
         }
     }

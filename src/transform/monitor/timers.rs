@@ -296,7 +296,8 @@ impl Timers {
     /// Holds a reading of the clock.
     pub(super) fn stamp(&mut self, purpose: &str, clock: Term) -> Built<Var> {
         self.reads_clock = true;
-        self.variable(purpose, clock.sort(), Interval::ALL, Term::number(0))
+        let range = if clock.sort() == Sort::Int { clock.bounds().hull(&Interval::new(0, 0)) } else { Interval::ALL };
+        self.variable(purpose, clock.sort(), range, Term::number(0))
     }
 
     pub(super) fn update(&mut self, var: Var, value: Term) {

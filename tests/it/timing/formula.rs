@@ -16,7 +16,12 @@ pub enum Formula {
     Or(Box<Formula>, Box<Formula>),
     Iff(Box<Formula>, Box<Formula>),
     /// The bounds of `X`, `Y` and `Z` are equal.
-    Temporal { letter: char, bounds: Option<(usize, usize)>, clocked: bool, operands: Vec<Formula> },
+    Temporal {
+        letter: char,
+        bounds: Option<(usize, usize)>,
+        clocked: bool,
+        operands: Vec<Formula>,
+    },
 }
 
 #[derive(Clone)]
@@ -57,7 +62,8 @@ impl Formula {
 
     /// `G(p OR F[0, n](q))` or `G(X[m](f) OR F[0, n](q))`, the common shapes that have monitors of their own.
     pub fn response(rng: &mut Rng) -> Formula {
-        let over = |letter, bounds, operand| Formula::Temporal { letter, bounds, clocked: false, operands: vec![operand] };
+        let over =
+            |letter, bounds, operand| Formula::Temporal { letter, bounds, clocked: false, operands: vec![operand] };
         let steps = rng.usize(1..4);
         let delay = [0, steps, rng.usize(..5)][rng.usize(..3)];
         let excuse = over('X', Some((delay, delay)), Formula::random(rng, usize::from(delay > 0), false));

@@ -27,10 +27,10 @@ fn dense_timers_switch_exactly_on_time() {
           INITIALIZATION signal = FALSE; changed = -10; due IN later_than(0)
           TRANSITION [ now = due --> signal' = NOT signal; changed' = now; due' IN delayed_by(now, 1/2, 9) ]
         END;
-        s : MODULE = WITH OUTPUT timeout : Timeouts
-             (clock [] (RENAME due TO timeout[switch] IN contact))
-          || (RENAME timeout TO timeout[rise], delayed TO late IN on_delay[3])
-          || (RENAME timeout TO timeout[fall], delayed TO long IN off_delay[5/2]);
+        s : MODULE = WITH OUTPUT timeouts : Timeouts
+             ((RENAME timeout TO timeouts IN clock) [] (RENAME due TO timeouts[switch] IN contact))
+          || (RENAME timeout TO timeouts[rise], delayed TO late IN on_delay[3])
+          || (RENAME timeout TO timeouts[fall], delayed TO long IN off_delay[5/2]);
         on : THEOREM s |- G(late <=> signal AND now >= changed + 3);
         off : THEOREM s |- G(long <=> signal OR now < changed + 5/2);
         in_time : THEOREM s |- G(signal => F[0, 3, now](late OR NOT signal));

@@ -59,6 +59,20 @@ fn misuse_is_refused_with_its_cause() {
 }
 
 #[test]
+fn bdds_take_a_clock_only_if_it_is_a_bounded_integer() {
+    let model = "m : CONTEXT = BEGIN
+        s : MODULE = BEGIN LOCAL t : [0..90] INITIALIZATION t = 0 TRANSITION t' = min(t + 1, 90) END;
+        whole : THEOREM s |- G(t = 70 => F[0, 4, t](t = 75));
+        half : THEOREM s |- G(t = 70 => F[0, 2, t / 2](t = 75));
+        END";
+    let run = run_sal(model, &["smc", "whole", "--json"]);
+    assert_eq!(run.result("whole")["steps"], 75, "{run}");
+    assert_eq!(run_sal(model, &["smc", "half"]).status, 2);
+    let run = run_sal(model, &["prove", "half", "--json"]);
+    assert_eq!(run.result("half")["steps"], 75, "{run}");
+}
+
+#[test]
 fn huge_bounds_cost_no_more_than_small_ones() {
     for formula in [
         "G(n = 0 => X[3000000000](n = 3000000000))",

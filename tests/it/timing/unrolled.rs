@@ -54,7 +54,8 @@ impl Script {
 
     fn model(&self, formulas: &[(usize, Formula)]) -> String {
         let table = |value: &dyn Fn(usize) -> String| {
-            let arms: String = (1..self.letters.len()).map(|step| format!("t = {step} THEN {} ELSIF ", value(step))).collect();
+            let arms: String =
+                (1..self.letters.len()).map(|step| format!("t = {step} THEN {} ELSIF ", value(step))).collect();
             format!("IF {} ELSE {} ENDIF", arms.trim_end_matches("ELSIF "), value(0))
         };
         let [a, b] = [0, 1].map(|signal| {
@@ -65,7 +66,8 @@ impl Script {
         });
         let (now, last) = (table(&|step| self.letters[step].time.to_string()), self.letters.len() - 1);
         let again = self.loop_start.map_or(String::new(), |start| format!("[] t = {last} --> t' = {start}"));
-        let claims: String = formulas.iter().map(|(name, formula)| format!("p{name} : THEOREM s |- {formula};\n")).collect();
+        let claims: String =
+            formulas.iter().map(|(name, formula)| format!("p{name} : THEOREM s |- {formula};\n")).collect();
         format!(
             "m : CONTEXT = BEGIN s : MODULE = BEGIN
                INPUT free0, free1 : BOOLEAN LOCAL t : [0..{last}], a, b : BOOLEAN, now : [-30..50]
@@ -132,11 +134,16 @@ fn compare(usual: Range<u64>, loops: bool, clocked: bool, commands: &[&str]) {
                     ("proved" | "bounded", None) => true,
                     // These two are answers on liveness.
                     ("vacuous", None) => !loops,
-                    ("unknown", None) => command.starts_with("induct") && result["reason"].to_string().contains("safety"),
+                    ("unknown", None) => {
+                        command.starts_with("induct") && result["reason"].to_string().contains("safety")
+                    }
                     _ => false,
                 };
                 let wanted = expected[position];
-                assert!(agrees, "seed {seed}, {command}, p{name} {formula}: {verdict} {steps:?}, not {wanted:?}\n{text}");
+                assert!(
+                    agrees,
+                    "seed {seed}, {command}, p{name} {formula}: {verdict} {steps:?}, not {wanted:?}\n{text}"
+                );
                 violated += usize::from(verdict == "violated");
                 proved += usize::from(matches!(verdict, "proved" | "bounded"));
                 total += 1;
@@ -165,6 +172,6 @@ fn provers_agree_with_unrolling() {
 
 #[test]
 fn bounds_on_elapsed_time_agree_with_their_definition() {
-    compare(300..324, false, true, &["bmc -d 12"]);
+    compare(300..324, false, true, &["bmc -d 12", "smc"]);
     compare(330..333, false, true, &["prove"]);
 }
