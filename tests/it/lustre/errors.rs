@@ -34,10 +34,11 @@ tel
 (*@contract guarantee true; *)
 (* open",
         expect![[r#"
-            2:9: error: expected `tel` or an equation, found `:`
+            2:5: error: `then` is a keyword, so it cannot be a name (choose another name)
+            4:22: error: expected `else`, found `;`
             5:9: error: expected `;` or an operator, found `when` (clocks are not supported; `condact` runs a node only at some steps)
             7:10: error: expected `,` or `:`, found `int`
-            11:9: error: `!` is not part of Lustre (negation is written `not`, and inequality `<>`)
+            11:3: error: expected `;` or an operator, found `z`
             12:3: warning: this annotation is not known, and is ignored (did you mean `PROPERTY`?)
             14:1: error: contracts are not supported (write assumptions with `assert`, and guarantees with `--%PROPERTY`)
             15:1: error: this comment is never closed
@@ -86,6 +87,17 @@ node h() returns (x : int); let x = h(); tel",
 }
 
 #[test]
+fn a_stray_character_does_not_end_the_parse() {
+    check(
+        "node main(x : int) returns (y, z : bool); let y = x != 2; z = x; tel",
+        expect![[r#"
+            1:53: error: `!` is not part of Lustre (negation is written `not`, and inequality `<>`)
+            1:63: error: expected `bool`, found `int`
+        "#]],
+    );
+}
+
+#[test]
 fn an_equation_on_a_cycle_is_a_warning() {
     check(
         "node main() returns (x : int); let x = 2 * x; tel",
@@ -107,7 +119,7 @@ fn what_is_too_large_is_refused() {
     check(
         &node("int[1]", &format!("{}1{}", "[".repeat(100_000), "]".repeat(100_000))),
         expect![[r#"
-            1:43: error: this is nested more than 10000 deep
+            1:90043: error: this is nested more than 10000 deep
         "#]],
     );
     check(

@@ -43,7 +43,6 @@ impl Builder<'_> {
             (_, "fby") => error.help("write `a -> pre b` for `a fby b`"),
             (_, "include") => error.help("name all the files on the command line instead"),
             (Token::Stray, "!") => error.help("negation is written `not`, and inequality `<>`"),
-            _ if expected.contains(&"else") && expected.contains(&"xor") => error.help("an `if` needs an `else`"),
             _ if starts_line && expected.contains(&";") => error.label(previous, "a `;` may be missing after this"),
             (Token::Name, _) => error.suggest(text, KEYWORDS.into_iter().filter(|word| expected.contains(word))),
             _ => error,
