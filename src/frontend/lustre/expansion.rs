@@ -47,14 +47,16 @@ struct Instance {
     arguments: Vec<(Term, Span)>,
 }
 
+/// An instance's copy of each leaf of its template.
+type Copies = Rc<Map<Var, Var>>;
 type Renaming = Rewriter<fn(Term) -> Option<Term>>;
 
 struct Expander<'m> {
     model: &'m Model,
     system: System,
     properties: OrderedMap<String, (Term, Span)>,
-    /// For each instance, its copy of each leaf of the template.
-    copies: Map<(usize, Option<usize>), Rc<Map<Var, Var>>>,
+    /// By node and ordinal.
+    copies: Map<(usize, Option<usize>), Copies>,
     call_counts: Vec<usize>,
     waiting: VecDeque<Instance>,
     /// For a leaf, its value at the step before.
@@ -107,7 +109,7 @@ impl Expander<'_> {
     }
 
     /// `None` if the program has grown too large.
-    fn copies(&mut self, node: usize, ordinal: Option<usize>) -> Option<Rc<Map<Var, Var>>> {
+    fn copies(&mut self, node: usize, ordinal: Option<usize>) -> Option<Copies> {
         if let Some(known) = self.copies.get(&(node, ordinal)) {
             return Some(known.clone());
         }

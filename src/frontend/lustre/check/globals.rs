@@ -21,6 +21,8 @@ enum Lazy<Source, T> {
     Done(Option<T>),
 }
 
+type Table<Source, T> = Map<Rc<str>, Lazy<Source, T>>;
+
 #[derive(Clone, Copy)]
 enum ConstantSource<'a> {
     /// With the value that the command line gives it.
@@ -30,8 +32,8 @@ enum ConstantSource<'a> {
 
 #[derive(Default)]
 pub struct Globals<'a> {
-    types: Map<Rc<str>, Lazy<&'a TypeDefinition, Type>>,
-    constants: Map<Rc<str>, Lazy<ConstantSource<'a>, Typed>>,
+    types: Table<&'a TypeDefinition, Type>,
+    constants: Table<ConstantSource<'a>, Typed>,
     resolving: usize,
 }
 
@@ -78,7 +80,7 @@ impl<'a> Checker<'a> {
     fn lazily<Source: Clone, T: Clone>(
         &mut self,
         name: &Ident,
-        table: for<'g> fn(&'g mut Globals<'a>) -> &'g mut Map<Rc<str>, Lazy<Source, T>>,
+        table: for<'g> fn(&'g mut Globals<'a>) -> &'g mut Table<Source, T>,
         resolve: impl FnOnce(&mut Self, Source) -> Option<T>,
     ) -> Option<T> {
         let source = match table(&mut self.globals).get(&name.name)?.clone() {
