@@ -73,6 +73,7 @@ pub fn decide(goal: &Goal, pool: &mut Pool, settings: &Settings, budget: &Budget
     let mut referee =
         Referee { goal, pool, budget, log, retired: OrderedSet::default(), reasons: Vec::new(), crash: None };
     let mut runners = Vec::new();
+    let size_factor = (goal.machine.system.variables.len() as u64 / 50).clamp(1, 10);
     for (number, member) in (0..).zip(ROSTER) {
         if !settings.engines.is_empty() && !settings.engines.iter().any(|name| name == member.name) {
             continue;
@@ -82,7 +83,7 @@ pub fn decide(goal: &Goal, pool: &mut Pool, settings: &Settings, budget: &Budget
         let weight = if leads { 8 * ROSTER.iter().map(|member| member.weight).sum::<u32>() } else { member.weight };
         let mut runner = Runner { number, member, weight, link: Rc::new(referee.log.join(number)), engine: None };
         if warm_up > 0 {
-            runner.run(goal, budget.deadline.earlier(Deadline::after(Duration::from_millis(warm_up))));
+            runner.run(goal, budget.deadline.earlier(Deadline::after(Duration::from_millis(warm_up * size_factor))));
             if let Some(decision) = referee.read_news() {
                 return decision;
             }

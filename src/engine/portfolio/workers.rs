@@ -11,11 +11,22 @@ use crate::solver::{Deadline, Worker};
 
 const TURN: Duration = Duration::from_millis(15);
 
+const EARLY: Duration = Duration::from_millis(500);
+const EARLY_WEIGHT: u32 = 5;
+
 struct Seat {
     runner: Runner,
     /// Forked at its first turn.
     worker: Option<Worker>,
     served: Duration,
+}
+
+impl Seat {
+    /// The lowest goes next. An engine that wins at all often wins early, so at first the weights count for little.
+    fn standing(&self) -> Duration {
+        let (served, weight) = (self.served + TURN, self.runner.weight);
+        served.min(EARLY) / weight.max(EARLY_WEIGHT) + served.saturating_sub(EARLY) / weight
+    }
 }
 
 pub(super) struct Crew<'a> {
@@ -40,7 +51,7 @@ impl<'a> Crew<'a> {
     /// Gives a turn to those who have had the least for their weight. Returns the engines that are gone,
     /// each with what to tell the user unless it left word in the log.
     pub fn work(&mut self, goal: &Goal) -> Vec<(u8, String)> {
-        self.seats.sort_by_key(|seat| (seat.served + TURN) / seat.runner.weight);
+        self.seats.sort_by_key(Seat::standing);
         let turns = self.settings.jobs.min(self.seats.len());
         let (active, waiting) = self.seats.split_at_mut(turns);
         waiting.iter_mut().filter_map(|seat| seat.worker.as_mut()).for_each(|worker| worker.set_paused(true));
