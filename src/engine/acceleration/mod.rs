@@ -31,6 +31,8 @@ const ENTRY_FEE: Duration = Duration::from_millis(5);
 /// One question may take this long, or as long as all those of its search before.
 const LEAST_SLICE: Duration = Duration::from_millis(100);
 const MOST_DEPTH: usize = 400;
+/// From this bound on the backward search is worth a try even on short delays, since it may close.
+const HUGE_BOUND: usize = 1000;
 /// Unless the goal is bounded, this many questions, or this long, go into showing that a trace is a shortest.
 const POLISH_QUESTIONS: usize = 600;
 const POLISH_TIME: Duration = Duration::from_secs(3);
@@ -91,10 +93,12 @@ impl Acceleration {
     /// A smaller bound is left to plain unrolling.
     pub const LEAST_BOUND: usize = 64;
 
-    /// `None` if no counter has far to go.
+    /// `None` if no counter has far to go, and the bound is not huge.
     pub fn new(goal: &Goal) -> Option<Acceleration> {
         let is_deep = goal.max_depth >= if goal.bounded { Acceleration::LEAST_BOUND } else { 1 };
-        let cone = is_deep.then(|| Dynamics::cone(goal)).filter(|cone| cone.has_long_waits(goal.invariant))?;
+        let is_beyond_unrolling = goal.bounded && goal.max_depth >= HUGE_BOUND;
+        let cone = is_deep.then(|| Dynamics::cone(goal));
+        let cone = cone.filter(|cone| is_beyond_unrolling || cone.has_long_waits(goal.invariant))?;
         let lanes = PERIODS.into_iter().flat_map(|(period, share)| {
             // Other engines can prove the invariant too, but only these can find a deep violation.
             [Lane::forward(period, 3 * share), Lane::backward(period, share)]
