@@ -122,7 +122,28 @@ pub enum ExprKind {
     Read(Place),
     Apply(Operation, Vec<Expr>),
     Call(Rc<Call>),
+    Temporal(Tense, Option<Bounds>, Vec<Expr>),
     Invalid,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Tense {
+    Next,
+    Eventually,
+    Always,
+    Until,
+    Previous,
+    Once,
+    Historically,
+    Since,
+}
+
+/// In milliseconds, or else in scans.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    pub low: i128,
+    pub high: i128,
+    pub is_time: bool,
 }
 
 /// Operands that stand side by side have one type.

@@ -137,6 +137,8 @@ pub enum Type {
     Record(Rc<Record>),
     /// Of a number that has not yet been given a type.
     Literal,
+    /// Of a formula that speaks of other scans.
+    Temporal,
     Void,
     /// Already reported.
     Invalid,
@@ -270,6 +272,7 @@ impl fmt::Display for Type {
             }
             Type::Record(record) => f.write_str(record.name.as_deref().unwrap_or("STRUCT")),
             Type::Literal => f.write_str("ANY_NUM"),
+            Type::Temporal => f.write_str("temporal formula"),
             Type::Void | Type::Invalid => f.write_str("VOID"),
         }
     }

@@ -13,6 +13,7 @@ mod operator;
 mod place;
 mod standard;
 mod statement;
+mod temporal;
 
 use std::rc::Rc;
 
@@ -142,7 +143,7 @@ impl<'a> Checker<'a> {
     /// A property of the variables of `entry`.
     pub fn requirement(&mut self, entry: usize, number: usize, formula: &ast::Expr) -> Requirement {
         self.scope = Scope { unit: Some(entry), ..Scope::default() };
-        let formula = self.condition(formula);
+        let formula = self.formula(formula);
         let mut name = format!("assert_{number}");
         while self.project.assertions.iter().any(|other| other.name.eq_ignore_ascii_case(&name)) {
             name.push('_');

@@ -35,6 +35,7 @@ impl Checker<'_> {
             (_, Some(scalar @ (Scalar::Bool | Scalar::Integer(_)))) => {
                 self.apply(Operation::Not, vec![operand], Type::Scalar(scalar), span)
             }
+            _ if matches!(operand.ty, Type::Temporal) => self.connect(Operation::Not, vec![operand], span),
             _ => self.misapplied("`NOT`", &operand.ty, span),
         }
     }
@@ -59,6 +60,9 @@ impl Checker<'_> {
             && let Some(folded) = fold(operator, *left, *right)
         {
             return bare(folded, span);
+        }
+        if matches!(left.ty, Type::Temporal) || matches!(right.ty, Type::Temporal) {
+            return self.connect(Operation::Binary(operator), vec![left, right], span);
         }
         if operator == Binary::Power {
             return self.power(left, right, expected, span);

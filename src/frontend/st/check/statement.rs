@@ -36,6 +36,9 @@ impl Checker<'_> {
             ast::StatementKind::Call(call) => {
                 let ast::ExprKind::Call(callee, arguments) = &call.kind else { return None };
                 let value = self.call(callee, arguments, None, call.span);
+                if matches!(value.ty, Type::Temporal) {
+                    return self.fail(span, "a temporal formula can only be asserted");
+                }
                 StatementKind::Evaluate(self.settle(value, None))
             }
             ast::StatementKind::If(arms, otherwise) => {
@@ -63,7 +66,7 @@ impl Checker<'_> {
             }
             ast::StatementKind::Jump(jump) => StatementKind::Jump(*jump),
             ast::StatementKind::Assert(condition, name) => {
-                StatementKind::Assert(self.assertion(name.as_ref(), condition.span)?, self.condition(condition))
+                StatementKind::Assert(self.assertion(name.as_ref(), condition.span)?, self.formula(condition))
             }
         })
     }

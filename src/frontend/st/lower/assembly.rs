@@ -35,7 +35,8 @@ pub fn assemble(task: &Task, scan: Scan, sorts: &mut Sorts, arithmetic: &mut Ari
     let mut assembly = Assembly::default();
     assembly.system.name = task.project.units[task.entry].name.text.to_string();
     assembly.cells(task, &scan, sorts, arithmetic);
-    let started = assembly.latch("\"scanned\"".into(), false, Term::bool(true));
+    let started = scan.timeline.started;
+    assembly.state(started, None, Term::bool(false), Term::bool(true));
     assembly.during_scan(&scan.during);
     assembly.after_scan(&scan.after, Term::var(started));
 
@@ -52,6 +53,14 @@ pub fn assemble(task: &Task, scan: Scan, sorts: &mut Sorts, arithmetic: &mut Ari
         });
         properties.push(assembly.invariant(&assertion.name, assertion.span, formula));
     }
+    // The clock has no bound, so only the properties that read it get it.
+    for property in properties.iter_mut().filter(|property| reads_clock(&scan, property.formula)) {
+        let (now, observer) = (scan.timeline.now, &mut property.observer);
+        let later = scan.cycle_time.map(|cycle| Term::var(now) + Term::next(cycle));
+        observer.declare(now, Role::State, None);
+        observer.init = Action::Command(Command::assigning([(now, Some(Term::number(0)))], Term::bool(true)));
+        observer.step = Action::Command(Command::assigning([(now, later)], Term::bool(true)));
+    }
     let Assembly { mut system, initial, initial_inputs, updates, hazards, types, .. } = assembly;
     system.init = Action::Command(Command::assigning(initial, Term::all(initial_inputs)));
     system.step = Action::Command(Command { hazards, ..Command::assigning(updates, Term::bool(true)) });
@@ -61,7 +70,9 @@ pub fn assemble(task: &Task, scan: Scan, sorts: &mut Sorts, arithmetic: &mut Ari
 impl Assembly {
     fn cells(&mut self, task: &Task, scan: &Scan, sorts: &mut Sorts, arithmetic: &mut Arithmetic) {
         let cells = &task.layout.cells;
-        let is_timed = cells.iter().any(|cell| matches!(cell.source, Source::Stopwatch | Source::Clock));
+        let mut formulas = scan.required.iter().chain(scan.closing.iter().map(|(_, formula)| formula));
+        let is_timed = cells.iter().any(|cell| matches!(cell.source, Source::Stopwatch | Source::Clock))
+            || formulas.any(|formula| reads_clock(scan, *formula));
         if let Some(var) = scan.cycle_time.filter(|_| is_timed) {
             let span = task.project.units[task.entry].name.span;
             let shape = Shape::Noted(Term::var(var), Notation::Duration);
@@ -166,6 +177,10 @@ impl Assembly {
         let formula = Term::temporal(Path::This, Modality::Always, &[body]);
         Property { name: name.into(), span: Some(span), formula, observer: System::default() }
     }
+}
+
+fn reads_clock(scan: &Scan, formula: Term) -> bool {
+    formula.is_temporal() && formula.current_vars().contains(&scan.timeline.now)
 }
 
 fn hazards(findings: &Findings, applies: Term) -> impl Iterator<Item = Hazard> {

@@ -41,12 +41,17 @@ impl Executor<'_> {
                     operands.iter().map(|operand| (self.value(operand), scalar(operand))).collect();
                 smallvec![self.operate(operation, &operands, scalar(expr), expr.span)]
             }
-            ExprKind::Literal(_) | ExprKind::Invalid => unreachable!("a checked program has no {expr:?}"),
+            ExprKind::Temporal(..) | ExprKind::Literal(_) | ExprKind::Invalid => unreachable!("{expr:?} has no value"),
         }
     }
 
     fn when(&mut self, condition: Term, mut act: impl FnMut(&mut Self)) {
-        self.branch(1, |_, _| condition, |this, arm| (arm == 0).then(|| act(this)).unwrap_or_default());
+        let on_first = |this: &mut Self, arm| {
+            if arm == 0 {
+                act(this);
+            }
+        };
+        self.branch(1, |_, _| condition, on_first);
     }
 
     pub fn operate(&mut self, operation: &Operation, operands: &[Operand], result: Scalar, span: Span) -> Term {
@@ -154,7 +159,7 @@ impl Executor<'_> {
         let initial = &self.project.units[call.unit].variables.initial;
         let mut result: Values = call.result.map_or(&[][..], |offset| &initial[offset..][..expr.ty.size()]).into();
         if self.call_depth == MOST_NESTED_CALLS {
-            self.findings.exhausted.get_or_insert(expr.span);
+            self.refuse_size(expr.span);
             return result;
         }
         let Some(enable) = &call.enable else { return self.invoke(call, expr.ty.size()) };

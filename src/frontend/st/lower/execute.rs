@@ -4,18 +4,18 @@
 //! loop's counter stays a constant although the loop may have been left.
 
 use super::memory::Memory;
-use crate::diagnostic::Span;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::syntax::ast::{Binary, Jump};
 use crate::frontend::st::tree::{Count, Expr, Operation, Project, Statement, StatementKind};
-use crate::frontend::st::types::Scalar;
+use crate::frontend::st::types::{Scalar, Type};
 use crate::ir::{FaultKind, Guess, Map, OrderedMap, Set, Term};
 
 /// A loop whose condition stays constant is given up after this many rounds.
 const MOST_ROUNDS: usize = 100_000;
 /// Unless `--unroll` is given, a loop of unknown length is also given up once it has made this many terms.
 const MOST_LOOP_TERMS: usize = 100_000;
-pub const MOST_STATEMENTS: usize = 3_000_000;
+const MOST_STATEMENTS: usize = 1_000_000;
 const MOST_TERMS: usize = 4_000_000;
 
 /// Where something is: at exactly one of these addresses, each under its condition.
@@ -64,8 +64,8 @@ pub struct Findings {
     pub guesses: Vec<Guess>,
     /// When each loop would go on past where it was given up. From there on, no value can be trusted.
     pub overruns: OrderedMap<Span, Vec<Term>>,
-    /// Where the run passed a limit on its size.
-    pub exhausted: Option<Span>,
+    /// Why the run was stopped.
+    pub refusal: Option<Diagnostic>,
 }
 
 impl Findings {
@@ -113,9 +113,16 @@ impl Executor<'_> {
     fn is_exhausted(&mut self, span: Span) -> bool {
         self.statements_run += 1;
         if self.statements_run > MOST_STATEMENTS || Term::count() - self.terms_at_start > MOST_TERMS {
-            self.findings.exhausted.get_or_insert(span);
+            self.refuse_size(span);
         }
-        self.findings.exhausted.is_some()
+        self.findings.refusal.is_some()
+    }
+
+    pub fn refuse_size(&mut self, span: Span) {
+        self.findings.refusal.get_or_insert_with(|| {
+            Diagnostic::error(span, "one scan cycle is too large to verify: a limit is reached here")
+                .help("check a smaller block with `--entry`, or shorten its loops with `--set`")
+        });
     }
 
     fn statement(&mut self, Statement { kind, span }: &Statement) {
@@ -154,6 +161,11 @@ impl Executor<'_> {
                     Jump::Continue => continues.extend(path),
                     Jump::Return => returns.extend(path),
                 }
+            }
+            StatementKind::Assert(_, Expr { ty: Type::Temporal, span, .. }) => {
+                let error = Diagnostic::error(*span, "a temporal assertion is read at the end of a scan");
+                self.findings.refusal =
+                    Some(error.help("put it last in an entry that has no `RETURN`, or give it with `--assert`"));
             }
             StatementKind::Assert(index, condition) => {
                 let fails = self.reach & !self.observe(condition);
@@ -258,7 +270,7 @@ impl Executor<'_> {
     ) {
         let (start, returned, terms) = (self.reach, self.jumps.returns.len(), Term::count());
         let outer = (std::mem::take(&mut self.jumps.exits), std::mem::take(&mut self.jumps.continues));
-        let (mut open_rounds, mut is_doomed) = (0, false);
+        let (mut open_rounds, mut was_in_range, mut is_doomed) = (0, false, false);
         for round in 0.. {
             let enters = goes_on(self, round == 0);
             let leaving = self.split_off(!enters);
@@ -278,7 +290,9 @@ impl Executor<'_> {
             let (reach, jumped) = (self.reach, self.jumps.count());
             self.statements(body);
             // Past the end of an array, further rounds matter only to a program that has a fault.
-            is_doomed = self.doomed == Some(reach);
+            let is_out_of_range = self.doomed.take() == Some(reach);
+            is_doomed = was_in_range && is_out_of_range;
+            was_in_range |= !is_out_of_range;
             let continues = std::mem::take(&mut self.jumps.continues);
             self.rejoin(reach, continues, self.jumps.count() == jumped);
             if self.reach.is_false() {

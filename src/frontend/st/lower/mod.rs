@@ -8,6 +8,7 @@ mod inference;
 mod layout;
 mod memory;
 mod scan;
+mod temporal;
 
 use std::rc::Rc;
 
@@ -55,9 +56,8 @@ pub fn lower(
     let (mut list_passes, mut word_passes) = (0..MOST_PASSES, 0..MOST_PASSES);
     loop {
         let scan = task.scan(&inference.encodings, &mut sorts, &mut arithmetic);
-        if let Some(span) = scan.during.exhausted.or(scan.after.exhausted) {
-            let error = Diagnostic::error(span, "one scan cycle is too large to verify: a limit is reached here");
-            return Err(error.help("check a smaller block with `--entry`, or shorten its loops with `--set`"));
+        if let Some(error) = scan.during.refusal.as_ref().or(scan.after.refusal.as_ref()) {
+            return Err(error.clone());
         }
         let is_stale = inference.retract(&scan)
             || (list_passes.next().is_some() && inference.find_lists(&scan))

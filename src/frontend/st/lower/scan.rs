@@ -7,11 +7,12 @@ use super::encoding::{Encoding, Holder, Sorts};
 use super::execute::{Executor, Findings, Frame, Unrolling};
 use super::layout::{Cell, Layout, Source};
 use super::memory::Memory;
+use super::temporal::Timeline;
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::syntax::ast::{Binary, Jump};
 use crate::frontend::st::tree::{Expr, Project, Requirement, Statement, StatementKind};
 use crate::frontend::st::types::Integer;
-use crate::ir::{Interval, Term, Var};
+use crate::ir::{Interval, Number, Sort, Term, Var};
 
 /// A loop of unknown length is run this often, or once more than the longest array has elements.
 const USUAL_ROUNDS: usize = 64;
@@ -34,6 +35,7 @@ pub struct Scan {
     pub ends: Vec<Term>,
     /// Absent if it is fixed.
     pub cycle_time: Option<Var>,
+    pub timeline: Timeline,
     pub during: Findings,
     /// The requirements, then the assertions that close the entry's body, each with its formula on the state.
     pub required: Vec<Term>,
@@ -87,11 +89,31 @@ impl Task<'_> {
                 .push((index, std::mem::replace(&mut states[index], Holder::new(cell, &encoding, false, sorts))));
         }
         let values: Vec<Term> = states.iter().map(|state| state.value).collect();
+        let timeline = Timeline {
+            started: Var::new("\"has scanned\"", Sort::Bool),
+            now: Var::integer("\"time so far\"", Interval { low: Some(Number::ZERO), high: None }),
+            fixed_cycle: (least == most).then_some(least),
+        };
         let mut executor = self.executor(&values, Term::var, arithmetic);
-        let required = self.requirements.iter().map(|requirement| executor.observe(&requirement.formula)).collect();
-        let closing =
-            closing.iter().filter_map(assertion).map(|(index, formula)| (index, executor.observe(formula))).collect();
-        Scan { states, overwritten, starts, ends, cycle_time, during, required, closing, after: executor.findings }
+        let required =
+            self.requirements.iter().map(|requirement| timeline.formula(&mut executor, &requirement.formula)).collect();
+        let closing = closing
+            .iter()
+            .filter_map(assertion)
+            .map(|(index, formula)| (index, timeline.formula(&mut executor, formula)))
+            .collect();
+        Scan {
+            states,
+            overwritten,
+            starts,
+            ends,
+            cycle_time,
+            timeline,
+            during,
+            required,
+            closing,
+            after: executor.findings,
+        }
     }
 
     fn executor<'e>(&'e self, values: &[Term], read: fn(Var) -> Term, arithmetic: &'e mut Arithmetic) -> Executor<'e> {

@@ -47,7 +47,7 @@ impl Builder<'_> {
         let (offset, expected) = refusal(error);
         let at = offset.map_or(self.tokens.len(), |offset| self.token_at(offset));
         // An error right after a recovery only says that the parser went on at the wrong place.
-        if self.resumed_at.is_none_or(|resumed| at > resumed + 1) {
+        if self.resumed_at.is_none_or(|resumed| at > resumed) {
             let diagnostic = self.unexpected(at, &expected.iter().map(String::as_str).collect::<Vec<_>>());
             self.diagnostics.push(diagnostic);
         }
@@ -113,14 +113,16 @@ impl Builder<'_> {
         }
     }
 
-    /// Such words are not reserved, so one counts only if the parser stops at it or it opens a line.
+    /// Such words are not reserved, so one counts only where it cannot be a name.
     fn unsupported_word(&self, index: usize, is_refused: bool) -> Option<Diagnostic> {
         let (start, _, end) = self.tokens[index];
         let opens_line = self.text[..start].trim_end_matches([' ', '\t']).ends_with('\n');
+        let precedes_name = matches!(self.tokens.get(index + 1), Some((_, Token::Word(Word::Name), _)));
         let is_used_as_name = [":=", ":", "=", "."].contains(&self.text_of(index + 1));
         let word = self.text_of(index).to_ascii_uppercase();
         let (features, _) = UNSUPPORTED.iter().find(|(_, words)| words.split(' ').any(|known| known == word))?;
-        let is_feature = word == "REF" || word == "UNION" || ((is_refused || opens_line) && !is_used_as_name);
+        let is_feature =
+            word == "REF" || word == "UNION" || ((is_refused || opens_line || precedes_name) && !is_used_as_name);
         is_feature.then(|| unsupported(self.span(start, end), features))
     }
 }
