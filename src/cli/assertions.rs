@@ -233,7 +233,7 @@ impl Checker<'_> {
         let mut attempt =
             Attempt { session: self.session, options: self.options, proofs: &mut self.proofs, problem, budget };
         if let Method::Induct { depth, acyclic, explain: true, .. } = method {
-            explain::explain(&attempt, depth, acyclic)?;
+            explain::explain(&attempt, depth, acyclic);
         }
         let mut outcome = attempt.run(method)?;
         // The counterexample rested on a guess. One that avoids them all would stand.

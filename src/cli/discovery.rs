@@ -16,6 +16,8 @@ use crate::solver::{Deadline, Stop};
 const INDUCT_PATIENCE: Duration = Duration::from_secs(60);
 /// Tidying may take this long, or a share of the time that the search took if that is longer.
 const TIDYING: Duration = Duration::from_millis(60);
+/// Likewise for a shorter trace, which is worth more to a reader.
+const SHORTENING: Duration = Duration::from_millis(250);
 /// A failed proof lists at most this many of the lemmas that were proved on the way.
 const LEMMAS_SHOWN: usize = 30;
 /// How much larger k may get in exchange for lemmas that do not mention a monitor.
@@ -85,7 +87,7 @@ pub fn settle(attempt: &mut Attempt, safety: &Safety, decision: Decision, spent:
         }
         Decision::Claimed { engine, claim: Claim::Fails { trace, shortest } } => {
             let (trace, shortest) =
-                if shortest { (trace, true) } else { shorten(&safety.goal, trace, TIDYING.max(spent / 4)) };
+                if shortest { (trace, true) } else { shorten(&safety.goal, trace, SHORTENING.max(spent / 4)) };
             attempt.problem.violated(&attempt.session.sources, trace, shortest)?.by(engine)
         }
         Decision::Claimed { claim, .. } => {

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::Failure;
 use super::assertions::Attempt;
 use super::problem::Safety;
 use crate::engine::portfolio::{self, Decision, Pool};
@@ -22,8 +21,8 @@ enum Answer {
     Open,
 }
 
-pub fn explain(attempt: &Attempt, depth: usize, acyclic: bool) -> Result<(), Failure> {
-    let Some(safety) = attempt.problem.safety().filter(|safety| safety.complete) else { return Ok(()) };
+pub fn explain(attempt: &Attempt, depth: usize, acyclic: bool) {
+    let Some(safety) = attempt.problem.safety().filter(|safety| safety.complete) else { return };
     let say = |text: String| attempt.session.say(text);
     say(format!("Induction on {}\n", attempt.problem.property.name));
     let mut induction = Induction::new(&safety.goal, acyclic);
@@ -52,16 +51,17 @@ pub fn explain(attempt: &Attempt, depth: usize, acyclic: bool) -> Result<(), Fai
                 let truth = truth.get_or_insert_with(|| ask(attempt, &safety));
                 say(format!("  {}\n", diagnose(attempt, &safety, truth, &trace)));
             }
-            Claim::Holds(_) => return Ok(say(format!("  step holds: {premise} is good\n\n"))),
+            Claim::Holds(_) => {
+                say(format!("  step holds: {premise} is good\n"));
+                break;
+            }
             _ => {
-                return Ok(say(format!(
-                    "  step fails, and so does the next base case: a real run is bad at step {k}\n\n"
-                )));
+                say(format!("  step fails, and so does the next base case: a real run is bad at step {k}\n"));
+                break;
             }
         }
     }
     say("\n".into());
-    Ok(())
 }
 
 /// Only checked answers are given.

@@ -58,8 +58,9 @@ fn decide(system: System, invariant: Term) -> Option<usize> {
 /// Has dead ends, and inputs that are free, constrained, and read in the next state.
 pub fn random_problem(seed: u64) -> (System, Term) {
     let mut rng = Rng::with_seed(seed);
-    let [state, inputs] = [["x", "y", "z"], ["a", "b", "c"]]
-        .map(|names| names.map(|name| Var::integer(name, Interval::new(0, if seed % 2 == 0 { 3 } else { 12 }))));
+    let [state, inputs] = [["x", "y", "z"], ["a", "b", "c"]].map(|names| {
+        names.map(|name| Var::integer(name, Interval::new(0, if seed.is_multiple_of(2) { 3 } else { 12 })))
+    });
     let mut operands: Vec<Term> = state.iter().chain(&state).chain(&inputs).map(|var| Term::var(*var)).collect();
     let atom = |rng: &mut Rng, operands: &[Term]| {
         let mut pick = || operands[rng.usize(..operands.len())];

@@ -21,8 +21,9 @@ pub const ROSTER: &[Member] = &[
     Member { name: "induction", warm_up: 6, weight: 1, start: |goal| Some(Box::new(Induction::new(goal, false))) },
     Member { name: "lemmas", warm_up: 20, weight: 9, start: |goal| Some(Box::new(Lemmas::new(goal))) },
     Member { name: "zones", warm_up: 15, weight: 2, start: |goal| Some(Box::new(Zones::new(goal)?)) },
-    Member { name: ACCELERATOR, warm_up: 15, weight: 1, start: |goal| Some(Box::new(Acceleration::new(goal)?)) },
     Member { name: "ic3", warm_up: 15, weight: 6, start: |goal| Some(Box::new(Ic3::new(goal))) },
+    // It starts only on a model with long waits, where it is the likely winner.
+    Member { name: ACCELERATOR, warm_up: 100, weight: 6, start: |goal| Some(Box::new(Acceleration::new(goal)?)) },
     Member { name: UNROLLER, warm_up: 0, weight: 1, start: |goal| Some(Box::new(Bmc::new(goal))) },
     Member { name: "smc", warm_up: 0, weight: 1, start: |goal| Some(Box::new(Exhaustive::new(goal)?)) },
 ];
