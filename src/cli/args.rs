@@ -89,6 +89,8 @@ pub enum Command {
     },
     /// Look for a reachable state with no successor
     Deadlock(Question),
+    /// Run a module at random, from a file or step by step, and check its assertions on the way
+    Simulate(super::simulate::SimulateOptions),
     /// Check the rules of timeout automata: time passes no timeout, steps move theirs ahead, and time is never stuck
     Timeouts(TimeoutOptions),
     /// Find the values of the symbolic constants for which an assertion holds
@@ -150,6 +152,8 @@ pub struct Common {
     /// Called by the name of a SAL tool.
     #[arg(skip)]
     pub as_sal: bool,
+    #[command(flatten)]
+    pub views: super::outputs::Views,
     #[command(flatten)]
     pub plc: PlcOptions,
 }
@@ -220,6 +224,7 @@ pub struct NamedLemma {
 impl Command {
     pub fn inputs(&self) -> &Inputs {
         match self {
+            Command::Simulate(options) => &options.inputs,
             Command::Deadlock(options)
             | Command::Synth(options)
             | Command::Timeouts(TimeoutOptions { module: options, .. }) => &options.inputs,

@@ -9,7 +9,7 @@ use super::problem::{Model, Problem};
 use super::proofs::Proofs;
 use super::session::Session;
 use super::supervisor::Slot;
-use super::{Failure, bounded, discovery, explain, plain, sal_tools, symbolic};
+use super::{Failure, bounded, discovery, explain, plain, premise, sal_tools, symbolic};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Budget;
 use crate::ir::{Assertion, Logic, OrderedMap, System, Term};
@@ -140,7 +140,7 @@ impl Checker<'_> {
             if self.lemmas.contains_key(&target) {
                 continue;
             }
-            let assertion = self.session.lower(|program, sources| program.assertion(sources, &target))?;
+            let assertion = self.session.assertion(&target)?;
             let refuse = |cause: &str| {
                 let message = format!("`{}` cannot serve as a lemma: {cause}", named.name);
                 Err(Diagnostic { span: assertion.property.span, ..Diagnostic::usage(message) }.into())
@@ -209,7 +209,7 @@ impl Checker<'_> {
         let names = self.session.program.assertions();
         let hint = |name: String| {
             let sibling = self.session.program.sibling(target, &name);
-            let other = self.session.lower(|program, sources| program.assertion(sources, &sibling)).ok()?;
+            let other = self.session.assertion(&sibling).ok()?;
             let usable = Rc::ptr_eq(&other.system, &assertion.system)
                 && other.property.name != assertion.property.name
                 && other.property.observer.variables.keys().all(|var| model.system.variables.contains_key(var));
@@ -229,7 +229,7 @@ impl Checker<'_> {
         if matches!(method, Method::Smc { .. }) {
             self.session.suspend(slot, Outcome::unknown("").advising(symbolic::TOO_LARGE));
         }
-        let budget = self.session.work_on(slot).until(deadline);
+        let (start, budget) = (std::time::Instant::now(), self.session.work_on(slot).until(deadline));
         let mut attempt =
             Attempt { session: self.session, options: self.options, proofs: &mut self.proofs, problem, budget };
         if let Method::Induct { depth, acyclic, explain: true, .. } = method {
@@ -255,6 +255,9 @@ impl Checker<'_> {
         let outcome = problem.model.unless_vacuous(outcome).assuming(problem.assumed.clone());
         let verdict = outcome.verdict;
         self.session.settle(slot, outcome);
+        if verdict == Verdict::Proved {
+            premise::warn_if_unreachable(self.session, problem, start.elapsed());
+        }
         Ok(Some(verdict))
     }
 }

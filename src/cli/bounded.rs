@@ -20,7 +20,7 @@ pub fn bmc(attempt: &Attempt, depth: usize) -> Result<Outcome, Failure> {
         return finite_runs(attempt, &safety, depth);
     }
     let outcome = match prefix_or_lasso(attempt.problem, &safety, depth, &attempt.budget) {
-        Ok(Some(trace)) => attempt.problem.violated(&attempt.session.sources, trace, true)?,
+        Ok(Some(trace)) => attempt.problem.violated(attempt.session, trace, true)?,
         Ok(None) => Outcome::bounded(Some(depth)),
         Err(stop) => undecided(stop),
     };
@@ -35,7 +35,7 @@ fn finite_runs(attempt: &Attempt, safety: &Safety, depth: usize) -> Result<Outco
     let bounded = |engine| Outcome::bounded(Some(depth)).by(engine);
     match portfolio::decide(&goal, &mut Pool::default(), &settings, &attempt.budget) {
         Decision::Claimed { engine, claim: Claim::Fails { trace, shortest } } => {
-            Ok(attempt.problem.violated(&attempt.session.sources, trace, shortest)?.by(engine))
+            Ok(attempt.problem.violated(attempt.session, trace, shortest)?.by(engine))
         }
         Decision::Claimed { engine, claim: Claim::Holds(proof) } => {
             let needed = shrink(&goal, proof, Deadline::NEVER, || Deadline::after(std::time::Duration::ZERO)).proof;

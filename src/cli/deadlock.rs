@@ -35,7 +35,7 @@ pub fn named_model(session: &mut Session) -> Result<Rc<Model>, Failure> {
         [only] => Some(only.clone()),
         _ => return Err(Diagnostic::usage("name at most one module").into()),
     };
-    Ok(Model::new(session.lower(|program, sources| program.module(sources, target.as_deref()))?))
+    Ok(Model::new(session.module(target.as_deref())?))
 }
 
 pub fn search(session: &mut Session, options: &Checking, model: &Rc<Model>, slot: Slot) -> Result<(), Failure> {

@@ -88,7 +88,7 @@ pub fn settle(attempt: &mut Attempt, safety: &Safety, decision: Decision, spent:
         Decision::Claimed { engine, claim: Claim::Fails { trace, shortest } } => {
             let (trace, shortest) =
                 if shortest { (trace, true) } else { shorten(&safety.goal, trace, SHORTENING.max(spent / 4)) };
-            attempt.problem.violated(&attempt.session.sources, trace, shortest)?.by(engine)
+            attempt.problem.violated(attempt.session, trace, shortest)?.by(engine)
         }
         Decision::Claimed { claim, .. } => {
             return Err(Failure::Internal(format!("the portfolio ended with {claim:?}")));
@@ -162,7 +162,7 @@ fn explain_failure(attempt: &mut Attempt, safety: &Safety, pool: &Pool) -> Resul
                 .map(|outcome| Some(outcome.by("induction")));
         }
         Ok(Claim::Fails { trace, shortest }) => {
-            return problem.violated(&attempt.session.sources, trace, shortest).map(|outcome| Some(outcome.by("bmc")));
+            return problem.violated(attempt.session, trace, shortest).map(|outcome| Some(outcome.by("bmc")));
         }
         Ok(Claim::SafeUpTo(_) | Claim::Exhausted) | Err(_) => return Ok(None),
     };

@@ -7,7 +7,7 @@ use super::assertions::Method;
 use super::problem::Model;
 use super::session::Session;
 use super::supervisor::Slot;
-use super::{Failure, confirmed};
+use super::{Failure, Halt, confirmed};
 use crate::engine::bdd::Smc;
 use crate::engine::portfolio::{self, ACCELERATOR, Decision, Lookout, Pool, UNROLLER};
 use crate::engine::{Acceleration, Bmc, Budget, Claim, Engine, Goal, Induction};
@@ -257,21 +257,4 @@ pub fn fault_outcome(session: &Session, system: &System, fault: &Fault, trace: T
         culprit: Some(fault.hazard.span),
         ..Outcome::violated(&session.sources, system, &trace, true)
     })
-}
-
-enum Halt {
-    Stopped(Stop),
-    Failed(Failure),
-}
-
-impl From<Stop> for Halt {
-    fn from(stop: Stop) -> Halt {
-        Halt::Stopped(stop)
-    }
-}
-
-impl From<Failure> for Halt {
-    fn from(failure: Failure) -> Halt {
-        Halt::Failed(failure)
-    }
 }

@@ -93,7 +93,7 @@ impl Counting {
                 (Decision::Crashed(message), _) => return Err(Failure::Internal(message)),
                 (Decision::Claimed { claim: Claim::Holds(proof), .. }, None) => self.prefix_proof = Some(proof),
                 (Decision::Claimed { claim: Claim::Fails { trace, .. }, .. }, None) => {
-                    return problem.violated(&attempt.session.sources, trace, false).map(Some);
+                    return problem.violated(attempt.session, trace, false).map(Some);
                 }
                 (Decision::Claimed { claim: Claim::Holds(proof), .. }, Some(prefix_proof)) => {
                     let jobs = attempt.session.jobs();

@@ -2,6 +2,7 @@
 
 mod args;
 mod assertions;
+mod blame;
 mod bounded;
 mod deadlock;
 mod discovery;
@@ -10,13 +11,17 @@ mod explain;
 mod export;
 mod faults;
 mod liveness;
+mod lowering;
 mod manual;
+mod outputs;
 mod path;
 mod plain;
+mod premise;
 mod problem;
 mod proofs;
 mod sal_tools;
 mod session;
+mod simulate;
 mod supervisor;
 mod symbolic;
 mod synth;
@@ -53,6 +58,24 @@ impl From<Vec<Diagnostic>> for Failure {
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Failure {
         Failure::Input(vec![diagnostic])
+    }
+}
+
+/// Why a search or a run could not be carried on.
+enum Halt {
+    Stopped(Stop),
+    Failed(Failure),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Halt {
+        Halt::Stopped(stop)
+    }
+}
+
+impl<T: Into<Failure>> From<T> for Halt {
+    fn from(failure: T) -> Halt {
+        Halt::Failed(failure.into())
     }
 }
 
@@ -123,6 +146,7 @@ fn run(session: &mut Session, command: &Command) -> Result<(), Failure> {
             assertions::check(session, checking, Method::Smc { exact_depth: *exact_depth })
         }
         Command::Deadlock(options) => deadlock::deadlock(session, &options.checking()),
+        Command::Simulate(options) => simulate::simulate(session, options),
         Command::Synth(options) => synth::synth(session, options.checking().no_faults),
         Command::Path { depth, .. } => path::show_path(session, *depth),
         Command::Timeouts(options) => timeouts::check(session, options),

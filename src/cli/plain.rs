@@ -25,9 +25,7 @@ pub fn induct(attempt: &mut Attempt, depth: usize, acyclic: bool) -> Result<Outc
         Ok(Finding::Claimed(Claim::Holds(proof))) => {
             attempt.conclude(&safety, Outline { proof, stages: Vec::new() })?
         }
-        Ok(Finding::Claimed(Claim::Fails { trace, shortest })) => {
-            problem.violated(&attempt.session.sources, trace, shortest)?
-        }
+        Ok(Finding::Claimed(Claim::Fails { trace, shortest })) => problem.violated(attempt.session, trace, shortest)?,
         Ok(Finding::Claimed(Claim::NotInductive(trace))) => {
             let view = TraceView::new(&attempt.session.sources, &problem.model.system, &trace);
             not_inductive(view, depth)

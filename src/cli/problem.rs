@@ -4,8 +4,8 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Failure, confirmed};
-use crate::diagnostic::Sources;
+use super::session::Session;
+use super::{Failure, blame, confirmed};
 use crate::engine::Goal;
 use crate::engine::bdd::Smc;
 use crate::engine::portfolio::Pool;
@@ -153,12 +153,14 @@ impl Problem {
         }
     }
 
-    pub fn violated(&self, sources: &Sources, trace: Trace, shortest: bool) -> Result<Outcome, Failure> {
+    pub fn violated(&self, session: &Session, trace: Trace, shortest: bool) -> Result<Outcome, Failure> {
         let system = &self.model.system;
         // The search wants the monitor's timers to repeat too, so the model may have a shorter lasso.
         let shortest = shortest && !(trace.loop_start.is_some() && self.property.formula.is_timed());
         confirmed(check_violation(system, &self.property, trace), |trace| {
-            Outcome::violated(sources, system, &trace, shortest)
+            let mut outcome = Outcome::violated(&session.sources, system, &trace, shortest);
+            blame::explain(&mut outcome, session, &self.model.machine(), self.property.formula, &trace);
+            outcome
         })
     }
 }

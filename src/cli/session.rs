@@ -1,6 +1,7 @@
 //! The working thread's view of a run: the loaded program, the options, and the way to publish results.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
@@ -11,10 +12,9 @@ use crate::diagnostic::{Diagnostic, Sources};
 use crate::engine::Budget;
 use crate::engine::portfolio::Settings;
 use crate::frontend::{self, LoadOptions, Lowered, Program};
-use crate::ir::Assertion;
-use crate::report::{Kind, Outcome};
+use crate::ir::System;
+use crate::report::{Kind, Outcome, StateDiagram};
 use crate::solver::Deadline;
-use crate::transform::require_monitorable;
 
 pub struct Session {
     pub sources: Sources,
@@ -25,6 +25,8 @@ pub struct Session {
     pub common: Common,
     /// When `--timeout` ends the run. The supervisor sees to that; this is for work that can wrap up before.
     pub deadline: Deadline,
+    /// Each system as the front end gave it, and with its watched expressions.
+    pub systems: Vec<(Rc<System>, Rc<System>)>,
     events: Sender<Event>,
     tasks: Vec<Task>,
 }
@@ -52,15 +54,9 @@ impl Session {
         _ = events.send(Event::Sources(sources.clone()));
         let Some(program) = program else { return Err(Failure::Input(diagnostics)) };
         diagnostics.into_iter().for_each(|warning| _ = events.send(Event::Warning(warning)));
+        common.views.paths().try_for_each(|path| sources.check_output(path))?;
         let names = names.into_iter().cloned().collect();
-        Ok(Session { sources, program, files, names, common, deadline, events, tasks: Vec::new() })
-    }
-
-    /// Lowers an assertion that is to be checked.
-    pub fn assertion(&mut self, target: &str) -> Lowered<Assertion> {
-        let assertion = self.lower(|program, sources| program.assertion(sources, target))?;
-        require_monitorable(&assertion.property).map_err(|refusal| vec![refusal])?;
-        Ok(assertion)
+        Ok(Session { sources, program, files, names, common, deadline, systems: Vec::new(), events, tasks: Vec::new() })
     }
 
     fn send(&self, event: Event) {
@@ -106,6 +102,10 @@ impl Session {
 
     pub fn say(&self, text: String) {
         self.send(Event::Say(text));
+    }
+
+    pub fn draw(&self, diagrams: Vec<StateDiagram>) {
+        self.send(Event::Diagrams(diagrams));
     }
 
     pub fn warn(&self, warning: Diagnostic) {

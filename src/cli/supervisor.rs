@@ -12,9 +12,11 @@ use std::time::{Duration, Instant};
 
 use super::Failure;
 use super::args::Common;
+use super::outputs::Views;
 use crate::diagnostic::{Diagnostic, Sources, panic_message};
 use crate::report::{
-    Colour, Kind, Outcome, Report, Verdict, render_as_sal, render_diagnostic, render_json, render_outcome, write_junit,
+    Colour, Kind, Outcome, Report, StateDiagram, Verdict, render_as_sal, render_diagnostic, render_json,
+    render_outcome, write_junit,
 };
 
 /// Terms are walked recursively, here and in Yices. Only the pages that are touched cost anything.
@@ -30,6 +32,7 @@ pub struct Slot(pub usize);
 pub enum Event {
     Sources(Sources),
     Warning(Diagnostic),
+    Diagrams(Vec<StateDiagram>),
     /// Text for standard output, unless that is JSON.
     Say(String),
     /// What to report if the run ends now. The first such event for a slot opens it.
@@ -49,6 +52,7 @@ struct Supervisor {
     json: bool,
     as_sal: bool,
     junit: Option<PathBuf>,
+    views: Views,
     start: Instant,
     report: Report,
     entries: Vec<Entry>,
@@ -63,6 +67,7 @@ pub fn supervise(common: Common, work: impl FnOnce(Sender<Event>) -> Result<(), 
         json: common.json,
         as_sal: common.as_sal,
         junit: common.junit.clone(),
+        views: common.views,
         start: Instant::now(),
         report: Report::default(),
         entries: Vec::new(),
@@ -120,6 +125,7 @@ impl Supervisor {
     fn handle(&mut self, event: Event) -> Option<Result<(), Failure>> {
         match event {
             Event::Sources(sources) => self.report.sources = sources,
+            Event::Diagrams(diagrams) => self.report.diagrams.extend(diagrams),
             Event::Warning(diagnostic) => self.diagnose(diagnostic),
             Event::Say(text) if !self.json => self.print(&text),
             Event::Say(_) => {}
@@ -218,11 +224,17 @@ impl Supervisor {
 
     fn finish(mut self, ending: Result<(), Failure>) -> ExitCode {
         self.report.results = self.entries.drain(..).filter(|entry| entry.settled).map(|entry| entry.outcome).collect();
+        // After bad input, the path may be one that was refused.
+        let complaints =
+            if matches!(ending, Err(Failure::Input(_))) { Vec::new() } else { self.views.write(&self.report) };
+        let (errors, warnings): (Vec<_>, Vec<_>) = complaints.into_iter().partition(Diagnostic::is_error);
+        warnings.into_iter().for_each(|warning| self.diagnose(warning));
+        let ending = if errors.is_empty() { ending } else { ending.and(Err(Failure::Input(errors))) };
         let any = |verdicts: &[Verdict]| self.report.results.iter().any(|result| verdicts.contains(&result.verdict));
         let has_sal_line = |result: &Outcome| result.kind == Kind::Fault || render_as_sal(result).is_some();
         let mut status = match ending {
             Ok(()) if self.as_sal && self.report.results.iter().all(has_sal_line) => 0,
-            Ok(()) if any(&[Verdict::Violated]) => 1,
+            Ok(()) if any(&[Verdict::Violated, Verdict::Differs]) => 1,
             Ok(()) if any(&[Verdict::Conditional, Verdict::Unknown, Verdict::Vacuous]) => 3,
             Ok(()) => 0,
             Err(Failure::Input(diagnostics)) => {

@@ -73,7 +73,7 @@ fn decide(attempt: &Attempt, model: &Rc<Model>, formula: Term, exact_depth: bool
             confirmed(checked, |checked| Outcome::proved(&checked[0]))?
         }
         Finding::Holds => Outcome::unchecked(true),
-        Finding::Fails { trace, shortest } => attempt.problem.violated(&attempt.session.sources, trace, shortest)?,
+        Finding::Fails { trace, shortest } => attempt.problem.violated(attempt.session, trace, shortest)?,
         Finding::Refuted(trace) => refuted(attempt, trace)?,
         Finding::NoInitialState => super::problem::no_initial_state(),
         Finding::NoInfiniteRun => no_infinite_run(),

@@ -76,7 +76,7 @@ impl Search<'_> {
                 Err(stop) => break stop,
             };
             if let Some(trace) = witness.clone().filter(|_| region.is_false()) {
-                let outcome = self.problem.violated(&self.session.sources, trace, false)?;
+                let outcome = self.problem.violated(self.session, trace, false)?;
                 return Ok((self.with_region(outcome, region, true), None));
             }
             let counterexample = match self.ask(region, deadline)? {

@@ -52,6 +52,7 @@ pub struct SourceFile {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
+    read: Vec<FileId>,
 }
 
 impl Sources {
@@ -72,7 +73,14 @@ impl Sources {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(refuse(format!("it is larger than {} MB", MAX_FILE_BYTES >> 20)));
         }
-        Ok(self.add(path, encoding_rs::UTF_8.decode(&bytes).0))
+        let file = self.add(path, encoding_rs::UTF_8.decode(&bytes).0);
+        self.read.push(file);
+        Ok(file)
+    }
+
+    /// The files that came from disk.
+    pub fn read_files(&self) -> Vec<&SourceFile> {
+        self.read.iter().map(|file| self.file(*file)).collect()
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {

@@ -17,6 +17,7 @@ pub use deadlock::{Obstacle, check_deadlock, obstacles};
 pub use induction::{Obligation, Relation, check_proof, has_initial_state};
 pub use pending::PendingCheck;
 pub use replay::{check_fault, check_run, check_violation};
+pub use temporal::first_refutation;
 
 use crate::ir::{EvalError, Guess};
 use crate::solver::Stop;

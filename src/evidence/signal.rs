@@ -31,6 +31,11 @@ impl Signal {
         containing(&self.ranges, step).is_some()
     }
 
+    /// Looks no further than where the set begins to repeat itself.
+    pub fn first_from(&self, step: usize) -> Option<usize> {
+        self.ranges.iter().find(|range| range.end > step).map(|range| range.start.max(step))
+    }
+
     pub fn or(&self, other: &Signal) -> Result<Signal, EvalError> {
         let stem = self.stem.max(other.stem);
         let mut ranges = [self.before(stem + self.period)?, other.before(stem + self.period)?].concat();

@@ -11,10 +11,15 @@ const MOST_READINGS: usize = 1 << 14;
 type Read<T> = Result<T, EvalError>;
 
 pub(super) fn refutes(system: &System, trace: &Trace, formula: Term) -> Read<bool> {
+    Ok(first_refutation(system, trace, formula, 0)? == Some(0))
+}
+
+/// The first step, from `from` on, at which the trace shows that `formula` is false.
+pub fn first_refutation(system: &System, trace: &Trace, formula: Term, from: usize) -> Read<Option<usize>> {
     // A lasso's last state is its loop's first.
     let stem = trace.loop_start.map_or(trace.steps() + 1, |start| trace.step_of(start));
     let period = trace.steps().saturating_sub(stem);
-    Ok(Reader { system, trace, stem, period, known: Map::default() }.shown(formula, false)?.contains(0))
+    Ok(Reader { system, trace, stem, period, known: Map::default() }.shown(formula, false)?.first_from(from))
 }
 
 struct Reader<'a> {

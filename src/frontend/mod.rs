@@ -6,6 +6,7 @@ mod parsing;
 mod program;
 pub mod sal;
 mod st;
+mod watch;
 
 use std::path::{Path, PathBuf};
 

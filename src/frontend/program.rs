@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::diagnostic::{Diagnostic, Sources};
-use crate::ir::{Assertion, System, Term};
+use crate::diagnostic::{Diagnostic, Sources, Span};
+use crate::ir::{Assertion, Shape, System, Term};
 
 /// What the command line says about how to read a program.
 #[derive(Clone, Debug, Default)]
@@ -58,6 +58,19 @@ pub trait Program {
 
     /// With no target: the module that the assertions are about, or else the last one.
     fn module(&mut self, sources: &mut Sources, target: Option<&str>) -> Lowered<Rc<System>>;
+
+    /// An expression that reads one state of a system that this program has lowered.
+    fn expression(&mut self, sources: &mut Sources, system: &System, text: &str) -> Lowered<Shape> {
+        super::watch::expression(sources, system, text)
+    }
+
+    /// The step of the first state whose inputs are free.
+    fn first_input_step(&self) -> usize {
+        0
+    }
+
+    /// The state formula `A` of a lowered assertion that the source writes as `G(A => B)`.
+    fn premise(&mut self, target: &str) -> Option<(Term, Span)>;
 
     /// A formula over the variables of `system`, in the program's language.
     fn show(&self, system: &System, formula: Term) -> String;

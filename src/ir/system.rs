@@ -28,6 +28,10 @@ pub struct System {
     pub signals: Vec<Signal>,
     /// Where the system allows more than the source does.
     pub guesses: Vec<Guess>,
+    /// What the user has chosen to see in traces. No engine reads it.
+    pub watched: Vec<Signal>,
+    /// The milliseconds since the state before, if the language gives steps a duration. Only diagrams read it.
+    pub elapsed: Option<Term>,
 }
 
 /// An input that stands for a value that is not modelled, such as a sine. A proof holds whatever it is, but a
@@ -79,6 +83,7 @@ pub enum SignalKind {
     Output,
     Global,
     Local,
+    Watched,
 }
 
 /// How a source value is made of terms.

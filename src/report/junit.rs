@@ -25,8 +25,8 @@ pub fn write_junit(path: &Path, report: &Report) -> Result<(), Diagnostic> {
 fn render(report: &Report, suite: &str) -> String {
     let results = report.results.iter().map(|outcome| {
         let element = match outcome.verdict {
-            Verdict::Proved | Verdict::Bounded => "system-out",
-            Verdict::Violated => "failure",
+            Verdict::Proved | Verdict::Bounded | Verdict::Simulated => "system-out",
+            Verdict::Violated | Verdict::Differs => "failure",
             Verdict::Conditional | Verdict::Unknown | Verdict::Vacuous => "error",
         };
         (&outcome.name[..], outcome.seconds, element, render_outcome(&report.sources, outcome, Colour(false)))

@@ -1,27 +1,40 @@
 //! Results as plain data, in the model's own names, and the forms in which they are shown.
 
+mod csv_file;
 mod diagnostics;
+mod html;
 mod json;
 mod junit;
 mod outcome;
 mod output_file;
 mod relevance;
 mod sal_dialect;
+mod script;
 mod smtlib;
+mod state_diagram;
 mod stretch_view;
+mod table;
 mod text;
+mod time_axis;
+mod trace_file;
 mod trace_view;
+mod vcd_file;
 
 pub use diagnostics::render_diagnostic;
+pub use html::render_html;
 pub use json::render_json;
 pub use junit::write_junit;
 pub use outcome::{Kind, Location, Outcome, Verdict};
 pub use output_file::write_whole;
 pub use relevance::variables_that_matter;
 pub use sal_dialect::{render_as_sal, render_sal_steps};
+pub use script::{Script, ScriptRow};
 pub use smtlib::{render_certificate, render_horn, render_vmt};
+pub use state_diagram::StateDiagram;
 pub use stretch_view::{Change, StretchView};
-pub use text::{render_outcome, render_trace};
+pub use text::{render_outcome, render_state, render_trace};
+pub use time_axis::TimeAxis;
+pub use trace_file::TraceFormat;
 pub use trace_view::{FiredCommand, StepView, TraceView};
 
 use crate::diagnostic::{Diagnostic, Sources};
@@ -32,6 +45,7 @@ pub struct Report {
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
     pub results: Vec<Outcome>,
+    pub diagrams: Vec<StateDiagram>,
 }
 
 /// Whether output may use colour.

@@ -13,6 +13,8 @@ pub enum Kind {
     Assertion,
     Deadlock,
     Fault,
+    /// A simulation.
+    Run,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -24,6 +26,10 @@ pub enum Verdict {
     Conditional,
     Unknown,
     Vacuous,
+    /// A run was carried out, which shows nothing about any other.
+    Simulated,
+    /// The model cannot repeat a saved run.
+    Differs,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -128,6 +134,11 @@ impl Outcome {
             trace: Some(TraceView::new(sources, system, trace)),
             ..Outcome::new(Verdict::Violated)
         }
+    }
+
+    pub fn of_run(differs: bool, steps: usize, trace: Option<TraceView>) -> Outcome {
+        let verdict = if differs { Verdict::Differs } else { Verdict::Simulated };
+        Outcome { steps: Some(steps), trace, ..Outcome::new(verdict) }
     }
 
     pub fn bounded(depth: Option<usize>) -> Outcome {

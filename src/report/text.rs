@@ -1,23 +1,30 @@
-//! Results for a terminal. A trace lists the first state whole, and then only what changed.
+//! Results for a terminal. A trace is a table, or a list of changes if that is much shorter.
 
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
 use super::diagnostics::render_headed;
-use super::{Colour, FiredCommand, Kind, Outcome, TraceView, Verdict};
+use super::table::render_table;
+use super::{Colour, Kind, Outcome, StepView, TraceView, Verdict};
 use crate::diagnostic::{Diagnostic, Sources};
 
+/// Where the output is no terminal and `COLUMNS` is not set.
 const LINE_WIDTH: usize = 100;
+/// Of a longer trace, a terminal gets only the end.
+const MOST_STATES: usize = 500;
+
+pub(super) fn verdict_word(verdict: Verdict) -> String {
+    format!("{verdict:?}").to_lowercase()
+}
 
 pub fn render_outcome(sources: &Sources, outcome: &Outcome, colour: Colour) -> String {
-    let (word, shade) = match outcome.verdict {
-        Verdict::Proved => ("proved", AnsiColor::Green),
-        Verdict::Bounded => ("bounded", AnsiColor::Cyan),
-        Verdict::Violated => ("violated", AnsiColor::Red),
-        Verdict::Conditional => ("conditional", AnsiColor::Yellow),
-        Verdict::Unknown => ("unknown", AnsiColor::Yellow),
-        Verdict::Vacuous => ("vacuous", AnsiColor::Yellow),
+    let word = verdict_word(outcome.verdict);
+    let shade = match outcome.verdict {
+        Verdict::Proved => AnsiColor::Green,
+        Verdict::Bounded | Verdict::Simulated => AnsiColor::Cyan,
+        Verdict::Violated | Verdict::Differs => AnsiColor::Red,
+        Verdict::Conditional | Verdict::Unknown | Verdict::Vacuous => AnsiColor::Yellow,
     };
     let style = if colour.0 { shade.on_default().bold() } else { Style::new() };
     let mut text = format!("{}: {style}{word}{style:#}{}\n", outcome.name, summary(outcome));
@@ -30,11 +37,11 @@ pub fn render_outcome(sources: &Sources, outcome: &Outcome, colour: Colour) -> S
         outcome.lemmas.iter().for_each(|lemma| _ = writeln!(text, "    {lemma}"));
     }
     if let Some(trace) = &outcome.trace {
-        write_trace(&mut text, trace, "initial state");
+        text += &render_trace(trace, "initial state");
     }
     if let Some(trace) = &outcome.counterexample_to_induction {
         text += "  counterexample to induction (perhaps unreachable; only its last state breaks the assertion):\n";
-        write_trace(&mut text, trace, "any state");
+        text += &render_trace(trace, "any state");
     }
     if let Some(advice) = &outcome.advice {
         _ = writeln!(text, "  help: {advice}");
@@ -42,18 +49,11 @@ pub fn render_outcome(sources: &Sources, outcome: &Outcome, colour: Colour) -> S
     text
 }
 
-/// `first` says what the first state is.
-pub fn render_trace(trace: &TraceView, first: &str) -> String {
-    let mut text = String::new();
-    write_trace(&mut text, trace, first);
-    text
-}
-
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn summary(outcome: &Outcome) -> String {
+pub(super) fn summary(outcome: &Outcome) -> String {
     let sought = if outcome.kind == Kind::Fault { "fault" } else { "counterexample" };
     let searched = outcome.depth.map(|depth| format!("no {sought} within {}", counted(depth, "step")));
     let reason = outcome.reason.clone().filter(|_| outcome.culprit.is_none());
@@ -67,6 +67,8 @@ fn summary(outcome: &Outcome) -> String {
             let is_lasso = outcome.trace.as_ref().is_some_and(|trace| trace.loop_start.is_some());
             format!(" {} {}", if is_lasso { "by a run that loops after" } else { "after" }, counted(steps, "step"))
         }
+        (Verdict::Simulated, Some(steps), _) => format!(" for {}", counted(steps, "step")),
+        (Verdict::Differs, Some(step), _) => format!(" at step {step}"),
         (Verdict::Proved, _, Some(k)) if outcome.lemmas.is_empty() => format!(" by {k}-induction"),
         (Verdict::Proved, _, Some(k)) => format!(" by {k}-induction with {}", counted(outcome.lemmas.len(), "lemma")),
         (Verdict::Conditional, _, k) => {
@@ -79,12 +81,41 @@ fn summary(outcome: &Outcome) -> String {
     if details.is_empty() { how } else { format!("{how} ({})", details.join("; ")) }
 }
 
-fn write_trace(text: &mut String, trace: &TraceView, first: &str) {
-    for (position, state) in trace.states.iter().enumerate() {
-        let mut heading: Vec<String> = state.commands.iter().map(command).collect();
-        let before = position.checked_sub(1).map(|before| &trace.states[before].values);
-        if before.is_none() {
-            heading = vec![first.into()];
+fn line_width() -> usize {
+    let terminal = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0));
+    std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).or_else(terminal).unwrap_or(LINE_WIDTH)
+}
+
+/// `origin` says what kind of state the first one is.
+pub fn render_trace(trace: &TraceView, origin: &str) -> String {
+    let (first, width) = (trace.states.len().saturating_sub(MOST_STATES), line_width());
+    let list = render_changes(trace, first, origin, width);
+    let is_compact =
+        |table: &String| trace.states.len() > 1 && table.lines().count() <= list.lines().count() * 3 / 2 + 4;
+    let mut text = render_table(trace, first, width).filter(is_compact).unwrap_or(list);
+    if first > 0 {
+        let step = trace.states[first].step;
+        text.insert_str(0, &format!("  the steps before {step} are left out here; --trace and --report have them\n"));
+    }
+    if let Some(start) = trace.loop_start.map(|start| trace.states[start].step) {
+        _ = writeln!(text, "  the last state is that of step {start} again: the steps since then repeat for ever");
+    }
+    text
+}
+
+/// The last state, whole.
+pub fn render_state(trace: &TraceView) -> String {
+    render_changes(trace, trace.states.len() - 1, "initial state", line_width())
+}
+
+/// The state at `first` whole, and then only what changes.
+fn render_changes(trace: &TraceView, first: usize, origin: &str, width: usize) -> String {
+    let mut text = String::new();
+    for (position, state) in trace.states.iter().enumerate().skip(first) {
+        let mut heading: Vec<String> = state.commands.iter().map(ToString::to_string).collect();
+        let before = (position > first).then(|| &trace.states[position - 1]);
+        if position == 0 {
+            heading = vec![origin.into()];
         }
         let steps = match &state.stretch {
             Some(_) => format!("steps {} to {}", trace.states[position - 1].step + 1, state.step),
@@ -92,38 +123,32 @@ fn write_trace(text: &mut String, trace: &TraceView, first: &str) {
         };
         _ = writeln!(text, "  {steps}{}{}", if heading.is_empty() { "" } else { ": " }, heading.join(", "));
         state.stretch.iter().for_each(|stretch| _ = writeln!(text, "    {}", stretch.sentence()));
-        let is_told = |name: &String, value: &String| {
+        let is_told = |name: &String, value: &str| {
             state
                 .stretch
                 .iter()
                 .flat_map(|stretch| &stretch.changes)
                 .any(|told| told.signal == *name && told.to == *value)
         };
-        let values = trace.signals.iter().zip(&state.values).enumerate();
-        let changed = values.filter(|(at, (_, value))| before.is_none_or(|before| before[*at] != **value));
-        let changed = changed.filter(|(_, ((name, _), value))| !is_told(name, value));
-        write_wrapped(text, changed.map(|(_, ((name, _), value))| format!("{name} = {value}")));
+        let values = trace.shown().map(|signal| (signal, &trace.signals[signal].0, cell(state, signal)));
+        let changed = values.filter(|(signal, _, value)| before.is_none_or(|before| cell(before, *signal) != *value));
+        let changed = changed.filter(|(_, name, value)| !is_told(name, value));
+        write_wrapped(&mut text, "    ", changed.map(|(_, name, value)| format!("{name} = {value}")), width);
     }
-    if let Some(start) = trace.loop_start.map(|start| trace.states[start].step) {
-        _ = writeln!(text, "  this is the state of step {start} again: the steps since then repeat for ever");
-    }
+    text
 }
 
-fn command(fired: &FiredCommand) -> String {
-    let indices = if fired.indices.is_empty() { String::new() } else { format!(" with {}", fired.indices.join(", ")) };
-    match &fired.label {
-        Some(label) => format!("{}.{label}{indices}", fired.module),
-        None => format!("{} (line {}){indices}", fired.module, fired.line),
-    }
+fn cell(state: &StepView, signal: usize) -> &str {
+    if state.irrelevant.contains(&signal) { "(any)" } else { &state.values[signal] }
 }
 
-fn write_wrapped(text: &mut String, items: impl Iterator<Item = String>) {
+pub(super) fn write_wrapped(text: &mut String, indent: &str, items: impl Iterator<Item = String>, width: usize) {
     let mut line = String::new();
     for item in items {
-        if !line.is_empty() && line.len() + item.len() + 2 > LINE_WIDTH {
+        if !line.is_empty() && line.len() + item.len() + 3 > width {
             _ = writeln!(text, "{},", std::mem::take(&mut line));
         }
-        line += if line.is_empty() { "    " } else { ", " };
+        line += if line.is_empty() { indent } else { ", " };
         line += &item;
     }
     if !line.is_empty() {

@@ -91,6 +91,15 @@ impl FaultProbe {
         Term::var(copy)
     }
 
+    /// A formula on the step or on the initial state, as one on the guess.
+    pub fn on_guess(&self, stage: Stage, formula: Term) -> Term {
+        let target = if stage == Stage::Initial { Term::var } else { Term::next };
+        let mut guess = Rewriter::substitution();
+        self.outcome.iter().for_each(|(var, value)| guess.bind(target(*var), *value));
+        self.choices.iter().for_each(|(var, value)| guess.bind(Term::var(*var), *value));
+        guess.rewrite(formula)
+    }
+
     /// Turns a run whose last state satisfies the formula of a fault at `stage` into that fault's trace.
     pub fn explain(&self, stage: Stage, mut trace: Trace) -> Result<Trace, EvalError> {
         let Some(last) = trace.states.last_mut().filter(|_| stage != Stage::State) else { return Ok(trace) };

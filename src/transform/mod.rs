@@ -5,8 +5,10 @@ mod fairness_counter;
 mod fault_probe;
 mod machine;
 mod monitor;
+mod relevance;
 
 pub use fairness_counter::FairnessCounter;
 pub use fault_probe::FaultProbe;
 pub use machine::Machine;
 pub use monitor::{LassoMonitor, PrefixMonitor, require_monitorable};
+pub use relevance::irrelevant_inputs;

@@ -42,12 +42,14 @@ fn shortest_steps(run: &Run, position: usize) -> Value {
 fn a_stretch_is_one_line() {
     expect![[r#"
         early: violated after 2999999 steps (a shortest trace)
-          step 0: initial state
-            count = 0, on = FALSE
-          step 1: s.start
-            count = 1, on = TRUE
-          steps 2 to 2999999: s.wait
-            2,999,998 steps: `count` rises from 1 to 2,999,999
+          at step 2999999, `count <= 2999998` is false
+            with count = 2999999
+          step   0 1     ... 2999999
+          [s]      start     wait
+          count  0 1         2999999
+          on     F T         .
+          steps 2 to 2999999: 2,999,998 steps: `count` rises from 1 to 2,999,999
+          (. as before)
     "#]]
     .assert_eq(&run_sal(COUNTER, &["prove", "early", "--no-faults"]).stdout);
     let end = &run_sal(COUNTER, &["prove", "early", "--json"]).result("early")["trace"]["states"][2];

@@ -24,6 +24,8 @@ const MAX_SIZE: usize = 1_000_000;
 pub struct Expansion {
     pub system: Rc<System>,
     pub properties: OrderedMap<String, (Term, Span)>,
+    /// By the name of the property.
+    pub premises: Map<String, (Term, Span)>,
     /// A stream that depends on itself within a step, if any does.
     pub cyclic: Option<(Var, Span)>,
     /// What the streams that the source does not name stand for.
@@ -55,6 +57,7 @@ struct Expander<'m> {
     model: &'m Model,
     system: System,
     properties: OrderedMap<String, (Term, Span)>,
+    premises: Map<String, (Term, Span)>,
     /// By node and ordinal.
     copies: Map<(usize, Option<usize>), Copies>,
     call_counts: Vec<usize>,
@@ -72,6 +75,7 @@ pub fn expand(model: &Model, top: usize) -> Result<Expansion, Diagnostic> {
         model,
         system: System { name: name.to_string(), ..System::default() },
         properties: OrderedMap::default(),
+        premises: Map::default(),
         copies: Map::default(),
         call_counts: vec![0; model.nodes.len()],
         waiting: [Instance { node: top, ordinal: None, active: Term::bool(true), arguments: Vec::new() }].into(),
@@ -204,6 +208,9 @@ impl Expander<'_> {
                 .push(Hazard { condition: active & renaming.rewrite(hazard.condition), ..hazard.clone() });
         }
         for (name, (formula, span)) in &template.properties {
+            if let Some((premise, span)) = template.premise((*formula, *span)) {
+                self.premises.insert(format!("{prefix}{name}"), (active & renaming.rewrite(premise), span));
+            }
             self.properties.insert(format!("{prefix}{name}"), (active.implies(renaming.rewrite(*formula)), *span));
         }
         let is_top = instance.ordinal.is_none();
@@ -249,7 +256,7 @@ impl Expander<'_> {
         let cyclic = cuts.first().and_then(|var| Some((*var, system.variables[var].span?)));
         retime(&mut system, &memories, &flags);
         let unnamed = definitions.into_iter().filter(|(var, _)| is_unnamed(*var)).collect();
-        Expansion { system: Rc::new(system), properties: self.properties, cyclic, unnamed }
+        Expansion { system: Rc::new(system), properties: self.properties, premises: self.premises, cyclic, unnamed }
     }
 }
 

@@ -13,7 +13,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
-use crate::diagnostic::{Diagnostic, FileId, Sources};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::ir::{Assertion, Map, Modality, Path, Property, System, Term};
 use expansion::{Expansion, expand};
 pub use index::index;
@@ -86,6 +86,10 @@ impl Program for Lustre {
             self.expanded.insert(node, (expand(&self.model, node).map_err(|error| vec![error])?, OnceCell::new()));
         }
         Ok(self.expanded[&node].0.system.clone())
+    }
+
+    fn premise(&mut self, target: &str) -> Option<(Term, Span)> {
+        self.main().ok()?.premises.get(target).copied()
     }
 
     fn show(&self, system: &System, formula: Term) -> String {

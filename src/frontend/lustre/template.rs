@@ -40,6 +40,8 @@ pub struct Template {
     pub probes: Vec<Probe>,
     pub assumptions: Vec<Term>,
     pub properties: OrderedMap<Rc<str>, (Term, Span)>,
+    /// By the place of an implication, its premise.
+    pub premises: OrderedMap<Span, (Term, Span)>,
     pub hazards: Vec<Hazard>,
     /// The `tel`.
     pub end: Option<Span>,
@@ -68,6 +70,12 @@ pub struct Probe {
 }
 
 impl Template {
+    /// Of a property that is an implication, or a stream that is defined by one.
+    pub fn premise(&self, (formula, span): (Term, Span)) -> Option<(Term, Span)> {
+        let defined = || self.premises.get(&self.definitions.get(&formula.as_var()?)?.1);
+        self.premises.get(&span).or_else(defined).copied()
+    }
+
     pub fn streams_of(&self, kind: SignalKind) -> impl Iterator<Item = (&Rc<str>, &Stream)> {
         self.streams.iter().filter(move |(_, stream)| stream.kind == Some(kind))
     }

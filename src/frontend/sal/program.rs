@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use super::check::{Checker, Setting, Space};
 use super::cycles;
-use super::lower::{Cache, Lowerer};
+use super::lower::{Built, Cache, Lowerer};
 use super::show::Printer;
 use super::syntax::{ast, parse_expression, parse_module};
 use super::tree::{AssertionId, Module, ModuleId, ModuleKind, ScopeId};
-use crate::diagnostic::{Diagnostic, FileId, Sources};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::frontend::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
-use crate::ir::{Assertion, Map, Set, System, Term};
+use crate::ir::{Assertion, Map, Set, Shape, System, Term};
 
 struct Sal {
     checker: Checker,
@@ -111,6 +111,12 @@ impl Sal {
         scope
     }
 
+    /// A system that a transformation made is known by its variables.
+    fn built(&self, system: &System) -> Option<&Rc<Built>> {
+        let first = system.variables.keys().find(|var| !var.is_rigid())?;
+        self.cache.systems.values().find(|built| built.system.variables.contains_key(first))
+    }
+
     fn decidable(&self, scope: ScopeId) -> impl Iterator<Item = AssertionId> {
         let declared = self.checker.scopes[scope.0].declared(Space::Assertion).values();
         declared.map(|entry| AssertionId(entry.index)).filter(|id| self.checker.tables[*id].formula.is_some())
@@ -186,12 +192,28 @@ impl Program for Sal {
         built.map(|built| built.system.clone()).map_err(|error| vec![*error])
     }
 
+    fn expression(&mut self, sources: &mut Sources, system: &System, text: &str) -> Lowered<Shape> {
+        let file = sources.add("<command line>", text);
+        self.checker.sources = sources.clone();
+        let built = self.built(system).ok_or_else(|| vec![Diagnostic::usage("this module has no variables")])?.clone();
+        let written = parse_expression(file, text, &mut self.checker.diagnostics);
+        let checked = written
+            .map(|written| self.checker.within(built.scope, |checker| checker.observation(&built.interface, &written)));
+        let diagnostics = self.diagnostics(sources);
+        let checked = checked.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).ok_or(diagnostics)?;
+        Lowerer::new(&self.checker, &mut self.cache, checked.span)
+            .observation(&built, &checked)
+            .map_err(|error| vec![*error])
+    }
+
+    fn premise(&mut self, target: &str) -> Option<(Term, Span)> {
+        let (scope, id) = *self.targets.get(target)?;
+        let assertion = &self.checker.tables[id];
+        Lowerer::new(&self.checker, &mut self.cache, assertion.name.span).premise(assertion, scope)
+    }
+
     fn show(&self, system: &System, formula: Term) -> String {
-        // A system that a transformation made is known by its variables.
-        let first = system.variables.keys().find(|var| !var.is_rigid());
-        let built =
-            self.cache.systems.values().find(|built| first.is_some_and(|var| built.system.variables.contains_key(var)));
-        let scope = built.map(|built| built.scope).or(self.roots.first().copied()).unwrap_or_default();
+        let scope = self.built(system).map(|built| built.scope).or(self.roots.first().copied()).unwrap_or_default();
         Printer::show(&self.checker, &self.cache, scope, formula)
     }
 

@@ -12,7 +12,7 @@ mod types;
 use std::rc::Rc;
 
 use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
-use crate::diagnostic::{Diagnostic, FileId, Sources};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::ir::{Assertion, OrderedMap, System, Term};
 use check::Checker;
 pub use index::index;
@@ -154,6 +154,17 @@ impl Program for Plc {
     fn module(&mut self, _: &mut Sources, target: Option<&str>) -> Lowered<Rc<System>> {
         let entry = target.map_or(self.entry.clone(), |name| find_entry(&self.project, Some(name)));
         Ok(self.lowered(entry)?.system.clone())
+    }
+
+    /// Step 0 is the state before the first scan.
+    fn first_input_step(&self) -> usize {
+        1
+    }
+
+    fn premise(&mut self, target: &str) -> Option<(Term, Span)> {
+        let module = self.lowered(self.entry.clone()).ok()?;
+        let (_, premise, span) = module.premises.iter().find(|(name, ..)| name.eq_ignore_ascii_case(target))?;
+        (!premise.is_temporal()).then(|| (Term::var(module.started) & *premise, *span))
     }
 
     fn show(&self, system: &System, formula: Term) -> String {

@@ -114,6 +114,16 @@ pub struct Expr {
     pub span: Span,
 }
 
+impl Expr {
+    /// The left side, if this is an implication.
+    pub fn premise(&self) -> Option<&Expr> {
+        match &self.kind {
+            ExprKind::Apply(Operation::Binary(Binary::Implies), operands) => operands.first(),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     Constant(Term),

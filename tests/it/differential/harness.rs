@@ -16,7 +16,7 @@ use crate::support::{Run, run_sal};
 
 const SEEDS_VARIABLE: &str = "SALTUS_TEST_SEEDS";
 /// A model with more reachable states is passed over.
-const STATE_LIMIT: usize = 160;
+pub const STATE_LIMIT: usize = 160;
 
 /// What a result may say.
 #[derive(Clone, Debug, Default)]
@@ -96,7 +96,7 @@ impl Tally {
     }
 }
 
-fn seeds(default: Range<u64>) -> Range<u64> {
+pub fn seeds(default: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var(SEEDS_VARIABLE) else { return default };
     let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     range.unwrap_or_else(|| panic!("{SEEDS_VARIABLE} must be a range such as 1000..2000"))

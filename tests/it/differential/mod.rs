@@ -8,6 +8,7 @@ mod harness;
 mod invariants;
 mod oracle;
 mod print;
+mod simulation;
 mod syntax;
 mod temporal;
 mod value;

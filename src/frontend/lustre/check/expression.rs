@@ -143,7 +143,9 @@ impl Checker<'_> {
                 let first = self.memory("`->`", span).map(|scope| scope.first(span));
                 self.branches(first, left, right)
             }
-            Binary::And | Binary::Or | Binary::Implies | Binary::Xor => self.connective(op, left, right).map(truth),
+            Binary::And | Binary::Or | Binary::Implies | Binary::Xor => {
+                self.connective(op, left, right, span).map(truth)
+            }
             Binary::Equal | Binary::Unequal => {
                 let (first, second) = self.expr(left).zip(self.expr(right))?;
                 self.require(&second, &first.ty, right.span)?;
@@ -155,8 +157,11 @@ impl Checker<'_> {
         }
     }
 
-    fn connective(&mut self, op: Binary, left: &Expr, right: &Expr) -> Option<Term> {
+    fn connective(&mut self, op: Binary, left: &Expr, right: &Expr, span: Span) -> Option<Term> {
         let first = self.formula(left);
+        if let (Binary::Implies, Some(premise), Some(scope)) = (op, first, &mut self.scope) {
+            scope.template.premises.insert(span, (premise, left.span));
+        }
         let undecided = first.filter(|_| op != Binary::Xor).map(|first| first.negated_if(op == Binary::Or));
         let second = self.used_if(undecided, |checker| checker.formula(right));
         let (first, second) = first.zip(second)?;

@@ -164,6 +164,18 @@ impl Checker {
         self.tables.assertions.push(Assertion { name: name.clone(), module, formula });
     }
 
+    /// Checks an expression of any type that reads one state.
+    pub fn observation(&mut self, interface: &Interface, written: &ast::Expr) -> Expr {
+        let unprimed_in = Some("an expression about one state");
+        self.frame.state = Some(State { interface: interface.clone(), complete: true, outer_bound: 0, unprimed_in });
+        self.frame.logics = Logics::default();
+        let expr = self.expr(written);
+        if self.frame.logics.linear || self.frame.logics.branching {
+            self.error(expr.span, "a temporal formula has no value in one state");
+        }
+        expr
+    }
+
     /// Checks a formula over the variables of `module`.
     pub fn formula(&mut self, module: &Module, formula: &ast::Expr) -> Expr {
         let (interface, complete) = (module.interface.clone(), module.complete);

@@ -11,12 +11,16 @@ use crate::diagnostic::Span;
 use crate::frontend::sal::tree::{
     self, Access, ConstantDefinition, ConstantId, Expr, ExprKind, Module, ModuleKind, ScopeId, Step, Symbol,
 };
-use crate::ir::{Action, Assertion, Logic, Op, OrderedSet, Property, Role, Set, Signal, SignalKind, System, Term};
+use crate::ir::{
+    Action, Assertion, Logic, Modality, Op, OrderedSet, Path, Property, Role, Set, Shape, Signal, SignalKind, System,
+    Term,
+};
 
 pub struct Built {
     pub system: Rc<System>,
     /// The instance of a context in which it was first asked for.
     pub scope: ScopeId,
+    pub interface: tree::Interface,
     /// Of the variables of the module's interface.
     places: Vec<Value>,
 }
@@ -45,7 +49,8 @@ impl Lowerer<'_> {
         if !self.cache.unspecified.is_empty() {
             self.declare_hidden(terms_of(&system), &System::default(), &mut system);
         }
-        let built = Rc::new(Built { system: Rc::new(system.finish()), scope, places });
+        let built =
+            Rc::new(Built { system: Rc::new(system.finish()), scope, interface: module.interface.clone(), places });
         self.cache.systems.insert(fingerprint, built.clone());
         Ok(built)
     }
@@ -78,6 +83,31 @@ impl Lowerer<'_> {
             self.declare_hidden(roots, &built.system, &mut property.observer);
         }
         Ok(Assertion { system: built.system.clone(), property })
+    }
+
+    pub fn observation(&mut self, built: &Built, expr: &Expr) -> Fallible<Shape> {
+        let env = Env::default().with_state(built.places.iter().cloned());
+        match self.value(expr, &env)? {
+            Value::Scalar(term) => Ok(Shape::Scalar(term)),
+            value => self.domain(&expr.ty, &env).and_then(|domain| self.shape(&value, &domain)),
+        }
+    }
+
+    pub fn premise(&mut self, assertion: &tree::Assertion, scope: ScopeId) -> Option<(Term, Span)> {
+        let ExprKind::Access(operator, Step::Apply(body)) = &*assertion.formula.as_ref()?.kind else { return None };
+        let (ExprKind::Constant(id), ExprKind::Binary(tree::Operator::Implies, premise, _)) =
+            (&*operator.kind, &*body.kind)
+        else {
+            return None;
+        };
+        let always = |path| tree::Builtin::Temporal(path, Modality::Always);
+        let ConstantDefinition::Builtin(builtin) = self.tables[*id].definition else { return None };
+        let built = self
+            .system(&assertion.module, scope)
+            .ok()
+            .filter(|_| [Path::This, Path::All].map(always).contains(&builtin))?;
+        let term = self.term(premise, &Env::default().with_state(built.places.iter().cloned())).ok()?;
+        (!term.is_temporal()).then_some((term, premise.span))
     }
 
     /// Whether a temporal operator may stand anywhere but at the very top of a formula.

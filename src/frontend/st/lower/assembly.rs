@@ -64,7 +64,7 @@ pub fn assemble(task: &Task, scan: Scan, sorts: &mut Sorts, arithmetic: &mut Ari
     let Assembly { mut system, initial, initial_inputs, updates, hazards, types, .. } = assembly;
     system.init = Action::Command(Command::assigning(initial, Term::all(initial_inputs)));
     system.step = Action::Command(Command { hazards, ..Command::assigning(updates, Term::bool(true)) });
-    Module { system: Rc::new(system.finish()), properties, types, started }
+    Module { system: Rc::new(system.finish()), properties, premises: scan.premises, types, started }
 }
 
 impl Assembly {
@@ -73,6 +73,8 @@ impl Assembly {
         let mut formulas = scan.required.iter().chain(scan.closing.iter().map(|(_, formula)| formula));
         let is_timed = cells.iter().any(|cell| matches!(cell.source, Source::Stopwatch | Source::Clock))
             || formulas.any(|formula| reads_clock(scan, *formula));
+        self.system.elapsed =
+            is_timed.then(|| scan.cycle_time.map_or(Term::number(task.settings.cycle_time.0), Term::var));
         if let Some(var) = scan.cycle_time.filter(|_| is_timed) {
             let span = task.project.units[task.entry].name.span;
             let shape = Shape::Noted(Term::var(var), Notation::Duration);

@@ -37,6 +37,8 @@ pub struct Settings {
 pub struct Module {
     pub system: Rc<System>,
     pub properties: Vec<Property>,
+    /// For the properties that are implications: the name, the premise and its place.
+    pub premises: Vec<(String, crate::ir::Term, crate::diagnostic::Span)>,
     /// The type of each variable that has a name in the source.
     pub types: Map<Var, Scalar>,
     /// False only before the first scan.

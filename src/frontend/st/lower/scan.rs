@@ -41,6 +41,8 @@ pub struct Scan {
     pub required: Vec<Term>,
     pub closing: Vec<(usize, Term)>,
     pub after: Findings,
+    /// For those of them that are implications: the name, the premise and its place.
+    pub premises: Vec<(String, Term, crate::diagnostic::Span)>,
 }
 
 impl Scan {
@@ -97,23 +99,22 @@ impl Task<'_> {
         let mut executor = self.executor(&values, Term::var, arithmetic);
         let required =
             self.requirements.iter().map(|requirement| timeline.formula(&mut executor, &requirement.formula)).collect();
+        let asserted = closing
+            .iter()
+            .filter_map(assertion)
+            .map(|(index, formula)| (&self.project.assertions[index].name, formula));
+        let named: Vec<_> = self.requirements.iter().map(|one| (&one.name, &one.formula)).chain(asserted).collect();
         let closing = closing
             .iter()
             .filter_map(assertion)
             .map(|(index, formula)| (index, timeline.formula(&mut executor, formula)))
             .collect();
-        Scan {
-            states,
-            overwritten,
-            starts,
-            ends,
-            cycle_time,
-            timeline,
-            during,
-            required,
-            closing,
-            after: executor.findings,
-        }
+        let after = std::mem::take(&mut executor.findings);
+        let premises = named.into_iter().filter_map(|(name, formula)| Some((name, formula.premise()?)));
+        let premises = premises
+            .map(|(name, premise)| (name.clone(), timeline.formula(&mut executor, premise), premise.span))
+            .collect();
+        Scan { states, overwritten, starts, ends, cycle_time, timeline, during, required, closing, after, premises }
     }
 
     fn executor<'e>(&'e self, values: &[Term], read: fn(Var) -> Term, arithmetic: &'e mut Arithmetic) -> Executor<'e> {

@@ -13,7 +13,7 @@ lalrpop_util::lalrpop_mod!(
 
 use std::rc::Rc;
 
-pub use literal::duration;
+pub use crate::ir::parse_duration as duration;
 
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use ast::*;

@@ -1,0 +1,81 @@
+//! Lowering for the commands that show traces: each system gets its watched expressions, and a report its diagrams.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::session::Session;
+use crate::diagnostic::Span;
+use crate::engine::locations::{Location, control_graph};
+use crate::frontend::Lowered;
+use crate::ir::{Assertion, Shape, Signal, SignalKind, System};
+use crate::report::StateDiagram;
+use crate::solver::Deadline;
+use crate::transform::{Machine, require_monitorable};
+
+const DRAWING_TIME: Duration = Duration::from_secs(1);
+const MOST_DIAGRAMS: usize = 24;
+
+impl Session {
+    pub fn assertion(&mut self, target: &str) -> Lowered<Assertion> {
+        let assertion = self.lower(|program, sources| program.assertion(sources, target))?;
+        require_monitorable(&assertion.property).map_err(|refusal| vec![refusal])?;
+        Ok(Assertion { system: self.prepared(assertion.system)?, ..assertion })
+    }
+
+    pub fn module(&mut self, target: Option<&str>) -> Lowered<Rc<System>> {
+        let system = self.lower(|program, sources| program.module(sources, target))?;
+        self.prepared(system)
+    }
+
+    /// An expression from the command line. The name of a variable, as traces write it, always is one.
+    pub fn expression(&mut self, system: &System, text: &str) -> Lowered<Shape> {
+        let whole = system.signals.iter().find(|signal| signal.name == text).map(|signal| signal.shape.clone());
+        let named =
+            whole.or_else(|| system.leaves().iter().find(|leaf| leaf.name == text).map(|leaf| leaf.shape.clone()));
+        named.map_or_else(|| self.lower(|program, sources| program.expression(sources, system, text)), Ok)
+    }
+
+    /// Assertions on one module still share one system.
+    fn prepared(&mut self, lowered: Rc<System>) -> Lowered<Rc<System>> {
+        if let Some((_, prepared)) = self.systems.iter().find(|(known, _)| Rc::ptr_eq(known, &lowered)) {
+            return Ok(prepared.clone());
+        }
+        let (views, mut prepared) = (self.common.views.clone(), lowered.clone());
+        for text in views.watched() {
+            let (shape, span) =
+                (self.expression(&lowered, text)?, Span::new(self.sources.add("--watch", text), 0..text.len()));
+            Rc::make_mut(&mut prepared).watched.push(Signal {
+                name: text.into(),
+                kind: SignalKind::Watched,
+                shape,
+                span,
+            });
+        }
+        if views.report.is_some() {
+            self.draw(diagrams(self, &lowered));
+        }
+        self.systems.push((lowered, prepared.clone()));
+        Ok(prepared)
+    }
+}
+
+fn diagrams(session: &Session, system: &Rc<System>) -> Vec<StateDiagram> {
+    let deadline =
+        Deadline::after(session.deadline.remaining().map_or(DRAWING_TIME, |left| DRAWING_TIME.min(left / 4)));
+    let machine = Rc::new(Machine::new(system.clone()));
+    let leaves = system.leaves();
+    let controlled = leaves.iter().filter(|leaf| ![SignalKind::Input, SignalKind::Constant].contains(&leaf.kind));
+    let locations = controlled.filter_map(|leaf| Some((leaf, Location::of(system, leaf.shape)?)));
+    let mut diagrams: Vec<StateDiagram> = Vec::new();
+    for (leaf, location) in locations.take_while(|_| deadline.check().is_ok()) {
+        let Ok(graph) = control_graph(&machine, &location, deadline) else { continue };
+        let states = location.values.iter().map(ToString::to_string).collect();
+        let diagram =
+            StateDiagram::new(&session.sources, &system.name, &leaf.name, states, graph.initial, &graph.moves);
+        if !diagram.edges.is_empty() && !diagrams.iter_mut().any(|known| known.absorb(&diagram)) {
+            diagrams.push(diagram);
+        }
+    }
+    diagrams.truncate(MOST_DIAGRAMS);
+    diagrams
+}

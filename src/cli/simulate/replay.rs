@@ -1,0 +1,190 @@
+//! Following a file: its inputs are fed to the model, and all its other values are expected of it.
+//!
+//! Where the model has a choice, the one that agrees with the file is taken. A choice may show only later, so before a
+//! difference is reported, the solver is asked for any run that agrees up to there.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::Halt;
+use super::subject::{Subject, find_leaf};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::engine::simulation::{Pin, Request};
+use crate::ir::{Evaluator, Leaf, Map, Shape, SignalKind, Sort, State, Term};
+use crate::report::{Script, ScriptRow};
+use crate::solver::Deadline;
+
+const MOST_RECONSIDERED_STEPS: usize = 2000;
+const RECONSIDERING: Duration = Duration::from_secs(5);
+const MOST_LISTED: usize = 12;
+
+pub struct Difference {
+    pub step: usize,
+    pub notes: Vec<String>,
+}
+
+/// A row in the model's terms.
+struct Expectation {
+    inputs: Vec<Pin>,
+    values: Vec<Pin>,
+    commands: Vec<Pin>,
+}
+
+pub fn replay(subject: &mut Subject, path: &Path) -> Result<Option<Difference>, Halt> {
+    let model = subject.model.clone();
+    let leaves = model.system.leaves();
+    let script =
+        Script::read(path, subject.session.program.first_input_step(), |name| find_leaf(&leaves, name).is_some())?;
+    let refuse = |cause: String| Diagnostic::usage(format!("cannot replay `{}`: {cause}", path.display()));
+    let columns: Vec<Option<&Leaf>> = script.columns.iter().map(|name| find_leaf(&leaves, name)).collect();
+    check_columns(subject, &script, &columns, &leaves).map_err(refuse)?;
+    let (last, room) = (script.rows[script.rows.len() - 1].step, subject.simulation.room());
+    if last > room {
+        return Err(refuse(format!("it has {last} steps, and a run of this model is kept only up to {room}")).into());
+    }
+    let commands = commands_by_name(&subject.commands);
+    let expected = script
+        .rows
+        .iter()
+        .map(|row| expectation(row, &columns, &commands))
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(refuse)?;
+
+    // What the file says of each step so far.
+    let mut said: Vec<Vec<Pin>> = Vec::new();
+    let mut has_gaps = false;
+    for (position, (row, expectation)) in script.rows.iter().zip(&expected).enumerate() {
+        while said.len() < row.step {
+            has_gaps |= position > 0;
+            if !subject.simulation.advance(&repeated(&script.rows, &expected, position, said.len()))? {
+                return Ok(Some(Difference { step: said.len(), notes: vec!["the model has no step here".into()] }));
+            }
+            said.push(Vec::new());
+        }
+        said.push([&expectation.inputs[..], &expectation.values].concat());
+        let request = Request {
+            demands: expectation.inputs.clone(),
+            wishes: [&expectation.values[..], &expectation.commands].concat(),
+        };
+        let has_moved = subject.simulation.advance(&request)?;
+        let compare = |subject: &Subject| {
+            subject.simulation.state().map(|state| mismatches(row, &columns, state)).unwrap_or_default()
+        };
+        let mut notes =
+            if has_moved { compare(subject) } else { vec!["the model has no step with the inputs of the file".into()] };
+        if notes.is_empty() {
+            continue;
+        }
+        let is_searched = !has_gaps && row.step <= MOST_RECONSIDERED_STEPS;
+        match is_searched.then(|| subject.simulation.follow(&said, Deadline::after(RECONSIDERING))) {
+            Some(Ok(true)) => notes = compare(subject),
+            Some(Ok(false)) => {}
+            _ if has_gaps => {
+                notes.push("in the steps that the file leaves out, its inputs and commands were repeated".into())
+            }
+            _ => notes.push("if the model had a choice in an earlier step, another one might agree for longer".into()),
+        }
+        if !notes.is_empty() {
+            return Ok(Some(Difference { step: row.step, notes }));
+        }
+    }
+    Ok(None)
+}
+
+fn is_fed(leaf: &Leaf) -> bool {
+    matches!(leaf.kind, SignalKind::Input | SignalKind::Constant)
+}
+
+fn check_columns(subject: &Subject, script: &Script, columns: &[Option<&Leaf>], leaves: &[Leaf]) -> Result<(), String> {
+    let list = |names: Vec<&str>| {
+        names[..names.len().min(MOST_LISTED)].join(", ") + if names.len() > MOST_LISTED { ", ..." } else { "" }
+    };
+    if columns.iter().all(Option::is_none) {
+        let names = list(leaves.iter().map(|leaf| &*leaf.name).collect());
+        return Err(format!("no column is named after a variable of the model, which has {names}"));
+    }
+    let warn = |warning: Diagnostic| subject.session.warn(Diagnostic { severity: Severity::Warning, ..warning });
+    for (name, _) in
+        script.columns.iter().zip(columns).filter(|(name, leaf)| leaf.is_none() && !name.is_empty()).take(MOST_LISTED)
+    {
+        let warning = Diagnostic::usage(format!("the model has no variable `{name}`, so that column is ignored"));
+        warn(warning.suggest(name, leaves.iter().map(|leaf| &*leaf.name)));
+    }
+    let absent =
+        leaves.iter().filter(|leaf| is_fed(leaf) && columns.iter().flatten().all(|given| given.name != leaf.name));
+    let absent: Vec<&str> = absent.map(|leaf| &*leaf.name).collect();
+    if !absent.is_empty() {
+        warn(Diagnostic::usage(format!("the file gives no values for {}, so they are chosen at random", list(absent))));
+    }
+    Ok(())
+}
+
+/// Under their whole names, and under those without the indices.
+fn commands_by_name(commands: &[(String, Term)]) -> Map<&str, Term> {
+    let mut by_name = Map::default();
+    for (name, fires) in commands {
+        for name in [name, without_indices(name)] {
+            by_name.entry(name).and_modify(|known| *known = *known | *fires).or_insert(*fires);
+        }
+    }
+    by_name
+}
+
+fn without_indices(command: &str) -> &str {
+    command.split_once(" with ").map_or(command, |(name, _)| name)
+}
+
+fn expectation(row: &ScriptRow, columns: &[Option<&Leaf>], commands: &Map<&str, Term>) -> Result<Expectation, String> {
+    let named = row.commands.iter().filter(|_| row.step > 0);
+    let fired = named.filter_map(|name| commands.get(&**name).or_else(|| commands.get(without_indices(name))));
+    let mut expectation = Expectation {
+        inputs: Vec::new(),
+        values: Vec::new(),
+        commands: fired.map(|fires| (*fires, true.into())).collect(),
+    };
+    for (leaf, cell) in cells(row, columns) {
+        let is_array = matches!(leaf.shape, Shape::Scalar(term) if matches!(term.sort(), Sort::Array { .. }));
+        match leaf.shape.read(cell) {
+            Some(pins) if is_fed(leaf) => expectation.inputs.extend(pins),
+            Some(pins) => expectation.values.extend(pins),
+            None if is_fed(leaf) && is_array => {
+                return Err(format!("`{}` is an infinite array, which cannot be read back", leaf.name));
+            }
+            None if is_fed(leaf) => return Err(format!("{}: `{cell}` is no value of `{}`", row.place, leaf.name)),
+            None => {}
+        }
+    }
+    Ok(expectation)
+}
+
+fn cells<'a>(row: &'a ScriptRow, columns: &'a [Option<&Leaf>]) -> impl Iterator<Item = (&'a Leaf<'a>, &'a str)> {
+    columns
+        .iter()
+        .zip(&row.cells)
+        .filter_map(|(leaf, cell)| Some(((*leaf)?, cell.as_str())))
+        .filter(|(_, cell)| !cell.is_empty())
+}
+
+/// For a step that is left out before the row at `position`: the inputs and commands of one period earlier.
+fn repeated(rows: &[ScriptRow], expected: &[Expectation], position: usize, step: usize) -> Request {
+    let period = rows[position].period;
+    let Some(first) = position.checked_sub(period).filter(|_| position > 0) else { return Request::default() };
+    let offset = step - rows[first].step;
+    let (inputs, commands) =
+        (&expected[first + offset % period].inputs, &expected[first + (offset - 1) % period + 1].commands);
+    Request { demands: Vec::new(), wishes: [&inputs[..], commands].concat() }
+}
+
+fn mismatches(row: &ScriptRow, columns: &[Option<&Leaf>], state: &State) -> Vec<String> {
+    let mut evaluator = Evaluator::new(state, None);
+    let mismatch = |(leaf, cell): (&Leaf, &str)| {
+        let shown = leaf.shape.show(&mut evaluator);
+        let agrees = shown == cell
+            || leaf
+                .shape
+                .read(cell)
+                .is_some_and(|pins| pins.into_iter().all(|(term, value)| evaluator.value(term) == Ok(value)));
+        (!agrees).then(|| format!("`{}` is {shown}, but the file has {cell}", leaf.name))
+    };
+    cells(row, columns).filter_map(mismatch).collect()
+}

@@ -1,0 +1,98 @@
+//! The initialisation or the step as a recipe: draw some values, compute the others, then test the conditions.
+//!
+//! It wastes few draws. A selector picks among the options that the current state allows, and a variable that some
+//! command chooses freely takes its draw only when that command fires.
+
+use crate::ir::{Action, Map, OrderedMap, Role, Set, Sort, System, Term, Update, Var, dependency_order};
+use crate::transform::Machine;
+
+pub struct Draw {
+    pub var: Var,
+    /// How the functions and conditions read what is drawn.
+    pub leaf: Term,
+    /// For a selector of the step: what each option needs of the current state.
+    pub options: Vec<Term>,
+}
+
+pub struct Plan {
+    pub draws: Vec<Draw>,
+    /// Each variable, the term that reads its new value, and that value. Each stands behind those that it reads.
+    pub functions: Vec<(Var, Term, Term)>,
+    pub conditions: Vec<Term>,
+}
+
+impl Plan {
+    pub fn initial(machine: &Machine) -> Plan {
+        let free = machine.variables().filter(|var| !machine.initial_values.contains_key(var));
+        Plan {
+            draws: free.map(|var| Draw { var, leaf: Term::var(var), options: Vec::new() }).collect(),
+            functions: machine.initial_values.iter().map(|(var, value)| (*var, Term::var(*var), *value)).collect(),
+            conditions: [&machine.init[..], &machine.invariant].concat(),
+        }
+    }
+
+    pub fn step(machine: &Machine) -> Plan {
+        let system = &*machine.system;
+        let (of_init, writers) = (system.initial_choices(), system.step.writers());
+        let mut options = Map::default();
+        needs(machine, &system.step, &system.with_role(Role::Choice).collect(), &mut options);
+        let mut functions = OrderedMap::clone(&machine.next_values);
+        let mut conditions = machine.step.clone();
+        conditions.extend(machine.invariant.iter().filter(|term| term.has_current()).map(|term| term.primed()));
+        let (mut draws, mut dice) = (Vec::new(), Map::default());
+        for var in machine.variables().filter(|var| !machine.next_values.contains_key(var) && !of_init.contains(var)) {
+            let leaf = match system.variables[&var].role {
+                Role::Choice => Term::var(var),
+                Role::Input => Term::next(var),
+                Role::State => {
+                    let die = Term::var(Var::create(var.name().into(), var.sort(), var.range().clone(), false));
+                    let updates = writers.get(&var).map_or(&[][..], Vec::as_slice);
+                    functions.insert(var, machine.inline(new_value(var, updates, die)));
+                    conditions.push(var.admits(Term::next(var)));
+                    *dice.entry(var).or_insert(die)
+                }
+                _ => continue,
+            };
+            draws.push(Draw { var, leaf, options: options.remove(&var).unwrap_or_default() });
+        }
+        for (var, _) in dependency_order(&functions, Term::next).into_iter().filter(|(_, on_cycle)| *on_cycle) {
+            functions.extend(dice.get(&var).map(|die| (var, *die)));
+        }
+        let order = dependency_order(&functions, Term::next).into_iter();
+        Plan { draws, functions: order.map(|(var, _)| (var, Term::next(var), functions[&var])).collect(), conditions }
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = Term> {
+        self.functions.iter().map(|(.., value)| *value).chain(self.conditions.iter().copied())
+    }
+}
+
+/// The choices that belong to the step.
+pub fn step_choices(system: &System) -> Set<Var> {
+    let of_init = system.initial_choices();
+    system.with_role(Role::Choice).filter(|var| !of_init.contains(var)).collect()
+}
+
+fn new_value(var: Var, updates: &[(Term, &Update)], die: Term) -> Term {
+    let in_sort = |value: Term| if var.sort() == Sort::Int { value.floor() } else { value };
+    updates.iter().rfold(Term::var(var), |rest, (fires, update)| fires.ite(update.value.map_or(die, in_sort), rest))
+}
+
+/// What an action needs of the current state alone. Notes that for the options of each selector.
+fn needs(machine: &Machine, action: &Action, choices: &Set<Var>, noted: &mut Map<Var, Vec<Term>>) -> Term {
+    match action {
+        Action::Command(command) => {
+            let is_known =
+                |part: &Term| !part.has_next() && part.current_vars().iter().all(|var| !choices.contains(var));
+            machine.inline(Term::all(command.guard.conjuncts().into_iter().filter(is_known)))
+        }
+        Action::All(parts) => {
+            Term::all(parts.iter().map(|part| needs(machine, part, choices, noted)).collect::<Vec<_>>())
+        }
+        Action::OneOf { selector, options } => {
+            let each: Vec<Term> = options.iter().map(|option| needs(machine, option, choices, noted)).collect();
+            noted.insert(*selector, each.clone());
+            Term::any(each)
+        }
+    }
+}
