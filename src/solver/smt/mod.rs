@@ -7,6 +7,7 @@ mod arithmetic;
 mod arrays;
 mod cases;
 mod encoder;
+mod propositional;
 mod queries;
 mod stack;
 #[cfg(test)]

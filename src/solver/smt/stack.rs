@@ -3,9 +3,15 @@
 //! The context is only a cache. It is rebuilt when the formulas outgrow its logic, after an interrupted search, and
 //! after an empty core, when Yices can forget that its assertions alone are contradictory.
 
+use std::time::Duration;
+
 use super::Workload;
+use super::propositional::Propositional;
 use crate::solver::yices::{Context, Expr, Model, Theories, Yices};
 use crate::solver::{Deadline, Stop};
+
+/// Once Yices needs longer than this for a purely Boolean query, CaDiCaL takes over.
+const YICES_PATIENCE: Duration = Duration::from_millis(40);
 
 #[derive(Default)]
 struct Level {
@@ -35,6 +41,7 @@ pub(super) struct Stack {
     workload: Workload,
     levels: Vec<Level>,
     mirror: Option<Mirror>,
+    propositional: Option<Propositional>,
     /// How many levels it takes to be contradictory, if that is known.
     contradictory: Option<usize>,
     core: Vec<Expr>,
@@ -42,7 +49,7 @@ pub(super) struct Stack {
 
 impl Stack {
     pub fn new(yices: Yices, workload: Workload) -> Stack {
-        Stack { yices, workload, levels: vec![Level::default()], mirror: None, contradictory: None, core: Vec::new() }
+        Stack { yices, workload, levels: vec![Level::default()], mirror: None, propositional: None, contradictory: None, core: Vec::new() }
     }
 
     pub fn assert(&mut self, formula: Expr) {
@@ -80,6 +87,29 @@ impl Stack {
             self.core.push(Expr::FALSE);
             return Ok(false);
         }
+        if theories == Theories::default() {
+            return self.check_boolean(axioms, assumed, deadline);
+        }
+        self.propositional = None;
+        self.check_on_yices(axioms, theories, assumed, deadline)
+    }
+
+    fn check_boolean(&mut self, axioms: &[Expr], assumed: &[Expr], deadline: Deadline) -> Result<bool, Stop> {
+        if self.propositional.is_none() {
+            match self.check_on_yices(axioms, Theories::default(), assumed, deadline.earlier(Deadline::after(YICES_PATIENCE))) {
+                Err(Stop::OutOfTime) => deadline.check()?,
+                answer => return answer,
+            }
+        }
+        let solver = self.propositional.get_or_insert_with(|| Propositional::new(self.yices.clone()));
+        let passing = self.levels[1..].iter().flat_map(|level| &level.assertions);
+        let assumptions: Vec<Expr> = passing.chain(assumed).copied().collect();
+        let satisfiable = solver.check([axioms, &self.levels[0].assertions], &assumptions, deadline)?;
+        self.core = assumed.iter().copied().filter(|assumption| !satisfiable && solver.needs(*assumption)).collect();
+        Ok(satisfiable)
+    }
+
+    fn check_on_yices(&mut self, axioms: &[Expr], theories: Theories, assumed: &[Expr], deadline: Deadline) -> Result<bool, Stop> {
         // MCSAT takes no assumptions.
         let answer = if self.workload == Workload::Fresh || theories.nonlinear {
             self.check_fresh(axioms, theories, assumed, deadline)
@@ -141,6 +171,9 @@ impl Stack {
     }
 
     pub fn model(&mut self) -> Result<Model, Stop> {
+        if let Some(solver) = &self.propositional {
+            return Ok(solver.model());
+        }
         self.mirror.as_mut().expect("the last check found a model").context.model()
     }
 }

@@ -108,3 +108,30 @@ fn an_interrupted_search_gives_no_answer_and_leaves_the_solver_usable() {
     assert_eq!(solver.check(&[lit], Deadline::after(std::time::Duration::from_millis(20))), Err(Stop::OutOfTime));
     assert!(satisfiable(&mut solver, &[!lit]));
 }
+
+#[test]
+fn cadical_agrees_with_the_evaluator_on_finite_terms() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let vars = [0, 1, 2].map(|_| Var::integer("v", Interval::new(0, 3)));
+    let states: Vec<State> = (0..64).map(|n| (0..3).map(|at| (vars[at], Number::from(n >> (2 * at) & 3).into())).collect()).collect();
+    let mut answers = [0, 0];
+    for _ in 0..300 {
+        let mut atom = || {
+            let [a, b] = [0, 1].map(|_| Term::var(vars[random.usize(0..3)]));
+            (a + b).at_most(Term::number(random.i32(0..6))).negated_if(random.bool())
+        };
+        let (fact, assumed) = (atom().ite(atom(), atom()) & (atom() | atom()), atom().equals(atom()) & atom());
+        let mut encoder = Encoder::new(Substitution::default());
+        let [fact_lit, assumed_lit] = [fact, assumed].map(|formula| encoder.formula(formula, 0));
+        let mut solver = propositional::Propositional::new(encoder.yices.clone());
+        let answer = solver.check([&encoder.axioms, &[fact_lit]], &[assumed_lit], Deadline::NEVER).unwrap();
+        let holds = |state: &State| Evaluator::new(state, None).holds(fact & assumed).unwrap();
+        assert_eq!(answer, states.iter().any(holds));
+        if answer {
+            let model = solver.model();
+            assert!(holds(&vars.map(|var| (var, encoder.value(&model, var, 0).unwrap())).into_iter().collect()));
+        }
+        answers[usize::from(answer)] += 1;
+    }
+    assert!(answers.iter().all(|count| *count > 30), "{answers:?}");
+}

@@ -142,6 +142,13 @@ pub struct Model {
 }
 
 impl Model {
+    /// From values of Boolean unknowns that another solver found.
+    pub fn of_booleans(yices: &Yices, values: impl Iterator<Item = (Expr, bool)>) -> Model {
+        let raw = unsafe { sys::yices_new_model() };
+        values.for_each(|(unknown, truth)| _ = unsafe { sys::yices_model_set_bool(raw, unknown.0, truth.into()) });
+        Model { yices: yices.clone(), raw }
+    }
+
     fn unreadable(&self) -> Stop {
         self.yices.take_error();
         Stop::GaveUp("the solver's answer needs an irrational number, which a trace cannot hold".into())

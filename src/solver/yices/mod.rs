@@ -16,7 +16,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use yices2::sys;
 
 pub use context::{Context, Model, Theories};
-pub use terms::Expr;
+pub use terms::{Expr, Gate};
 
 /// Holds whether the library has been initialised.
 static LIBRARY: Mutex<bool> = Mutex::new(false);

@@ -18,6 +18,18 @@ pub struct Expr(pub(super) sys::term_t);
 impl Expr {
     pub const TRUE: Expr = Expr(2);
     pub const FALSE: Expr = Expr(3);
+
+    /// This Boolean term or its negation, whichever Yices stores.
+    pub fn positive(self) -> Expr {
+        Expr(self.0 & !1)
+    }
+}
+
+/// What a positive term of a purely Boolean formula is made of.
+pub enum Gate {
+    Unknown,
+    Or(Vec<Expr>),
+    Ite([Expr; 3]),
 }
 
 /// Yices keeps a Boolean term's polarity in its lowest bit.
@@ -83,6 +95,18 @@ impl Yices {
 
     pub fn and(&self, conjuncts: impl IntoIterator<Item = Expr>) -> Expr {
         !self.or(conjuncts.into_iter().map(|conjunct| !conjunct))
+    }
+
+    pub fn gate(&self, positive: Expr) -> Gate {
+        use sys::term_constructor::*;
+        let child = |position| self.built(unsafe { sys::yices_term_child(positive.0, position) });
+        match unsafe { sys::yices_term_constructor(positive.0) } {
+            YICES_BOOL_CONSTANT | YICES_UNINTERPRETED_TERM => Gate::Unknown,
+            YICES_OR_TERM => Gate::Or((0..unsafe { sys::yices_term_num_children(positive.0) }).map(child).collect()),
+            YICES_ITE_TERM => Gate::Ite([0, 1, 2].map(child)),
+            YICES_EQ_TERM => Gate::Ite([child(0), child(1), !child(1)]),
+            other => unreachable!("a purely Boolean formula has no {other:?}"),
+        }
     }
 
     pub fn ite(&self, condition: Expr, then: Expr, otherwise: Expr) -> Expr {
