@@ -4,11 +4,13 @@ use super::assertions::Attempt;
 use super::bounded::bmc;
 use super::problem::{Safety, WORTH_FORKING};
 use super::{Failure, undecided};
-use crate::engine::{Claim, Engine, Goal, Induction, Outline};
+use crate::engine::{Budget, Claim, Engine, Goal, Induction, Outline};
 use crate::evidence::{Checked, PendingCheck};
 use crate::ir::Proof;
 use crate::report::{Outcome, TraceView, Verdict};
 use crate::solver::{Deadline, Stop};
+
+const STEP_PATIENCE: std::time::Duration = std::time::Duration::from_secs(1);
 
 enum Finding {
     Claimed(Claim),
@@ -52,7 +54,7 @@ fn textbook(attempt: &Attempt, safety: &Safety, depth: usize, acyclic: bool) -> 
     if let Some(check) = head_start.as_ref().filter(|_| induction.k() < depth) {
         check.lower_priority();
         induction.set_max_depth(depth - 1);
-        claim = Some(induction.run(budget)?).filter(|claim| !matches!(claim, Claim::NotInductive(_)));
+        claim = Some(run_with_base(&mut induction, depth, budget)?).filter(|claim| !matches!(claim, Claim::NotInductive(_)));
         induction.set_max_depth(depth);
     }
     let head_start = head_start.filter(|_| claim.is_none());
@@ -66,6 +68,17 @@ fn textbook(attempt: &Attempt, safety: &Safety, depth: usize, acyclic: bool) -> 
     match head_start.and_then(PendingCheck::wait) {
         Some(proof) => Ok(Finding::Confirmed(proof)),
         None => claim.map_or_else(|| induction.run(budget), Ok).map(Finding::Claimed),
+    }
+}
+
+/// A step that the solver cannot settle must not hide a violation that is within reach.
+fn run_with_base(induction: &mut Induction, depth: usize, budget: &Budget) -> Result<Claim, Stop> {
+    match induction.run(&budget.until(Deadline::after(STEP_PATIENCE))) {
+        Err(Stop::OutOfTime) => match induction.base().search(depth, budget)? {
+            Some(trace) => Ok(Claim::Fails { trace, shortest: true }),
+            None => induction.run(budget),
+        },
+        settled => settled,
     }
 }
 

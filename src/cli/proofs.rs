@@ -115,7 +115,9 @@ impl Attempt<'_> {
             self.proofs.lemmas.push(WrittenLemma { target: problem.target.clone(), name, formula });
         }
         write_whole(path, &program.with_lemmas(&self.session.sources, &self.proofs.lemmas))?;
-        let files = [path].into_iter().chain(self.session.files[1..].iter().map(PathBuf::as_path));
+        let copied = program.main_file().map_or(&self.session.files[0], |file| &self.session.sources.file(file).path);
+        let files = self.session.files.iter().map(|file| if file == copied { path } else { file });
+        replay.extend(self.session.common.plc.as_arguments());
         replay.extend(files.map(|file| file.display().to_string()).chain([problem.target.clone()]));
         Ok(stages.iter().flatten().all(|lemma| *lemma == safety.goal.invariant || is_stated(lemma)).then_some(replay))
     }

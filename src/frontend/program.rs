@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::diagnostic::{Diagnostic, Sources, Span};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::ir::{Assertion, Shape, System, Term};
 
 /// What the command line says about how to read a program.
@@ -75,6 +75,21 @@ pub trait Program {
     /// A formula over the variables of `system`, in the program's language.
     fn show(&self, system: &System, formula: Term) -> String;
 
+    /// The file that `with_lemmas` rewrites, unless that is the first.
+    fn main_file(&self) -> Option<FileId> {
+        None
+    }
+
     /// The text of the main file with the lemmas added as invariants.
     fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String;
+}
+
+impl PlcOptions {
+    /// The options that a copy of the program needs too. The `--assert` requirements are written into the copy.
+    pub fn as_arguments(&self) -> impl Iterator<Item = String> {
+        let entry = self.entry.iter().map(|entry| format!("--entry={entry}"));
+        let cycle_time = self.cycle_time.iter().map(|time| format!("--cycle-time={time}"));
+        let unroll = self.unroll.iter().map(|limit| format!("--unroll={limit}"));
+        entry.chain(cycle_time).chain(unroll).chain(self.checks_overflow.then(|| "--check-overflow".into()))
+    }
 }

@@ -98,6 +98,10 @@ impl Program for Lustre {
         printer.get_or_init(|| Printer::new(expansion)).show(formula)
     }
 
+    fn main_file(&self) -> Option<FileId> {
+        Some(self.model.nodes[self.model.main?].end?.file)
+    }
+
     fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String {
         let Some(tel) = self.model.main.and_then(|main| self.model.nodes[main].end) else { return String::new() };
         let (before, after) = sources.file(tel.file).text.split_at(tel.range().start);

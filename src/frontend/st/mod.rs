@@ -167,6 +167,10 @@ impl Program for Plc {
         (!premise.is_temporal()).then(|| (Term::var(module.started) & *premise, *span))
     }
 
+    fn main_file(&self) -> Option<FileId> {
+        Some(self.project.units[*self.entry.as_ref().ok()?].end.file)
+    }
+
     fn show(&self, system: &System, formula: Term) -> String {
         let module = self.modules.values().find(|module| system.variables.contains_key(&module.started));
         module.map_or_else(|| format!("{formula:?}"), |module| show::show(module, formula))

@@ -100,7 +100,8 @@ impl Encoder {
             Sort::Enum(enumeration) => {
                 (0..enumeration.elements().len()).for_each(|at| self.note_point(sort, self.yices.number(&at.into())));
             }
-            Sort::Int | Sort::Real | Sort::Opaque(_) if !self.instances.beyond.contains_key(&sort) => {
+            // An uninterpreted type may have no element but those in use.
+            Sort::Int | Sort::Real if !self.instances.beyond.contains_key(&sort) => {
                 let beyond = self.plain_unknown(sort);
                 let near = self.instances.points.iter().filter(|((own, _), instantiate)| *own == sort && **instantiate);
                 let limits = near.map(|((_, point), _)| *point).chain([self.yices.number(&Number::ZERO)]);

@@ -11,7 +11,7 @@ use crate::solver::yices::{Context, Expr, Model, Theories, Yices};
 use crate::solver::{Deadline, Stop};
 
 /// Once Yices needs longer than this for a purely Boolean query, CaDiCaL takes over.
-const YICES_PATIENCE: Duration = Duration::from_millis(40);
+const YICES_PATIENCE: Duration = Duration::from_millis(150);
 
 #[derive(Default)]
 struct Level {

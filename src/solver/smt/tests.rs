@@ -135,3 +135,25 @@ fn cadical_agrees_with_the_evaluator_on_finite_terms() {
     }
     assert!(answers.iter().all(|count| *count > 30), "{answers:?}");
 }
+
+#[test]
+fn an_uninterpreted_type_may_have_one_element() {
+    let sort = Sort::opaque("T");
+    let (bound, only) = (Var::create("w".into(), sort, Interval::ALL, true), Var::new("t", sort));
+    let mut solver = Solver::new(Workload::Incremental);
+    solver.assert(Term::forall(bound, Term::var(bound).equals(Term::var(only))), 0);
+    assert!(satisfiable(&mut solver, &[]));
+}
+
+#[test]
+fn integer_searches_can_be_stopped_at_any_moment() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let vars: Vec<Term> = (0..40).map(|_| Term::var(Var::integer("n", Interval::new(0, 1000)))).collect();
+    let mut solver = Solver::new(Workload::Incremental);
+    for _ in 0..20 {
+        let sum = vars.iter().fold(Term::number(0), |sum, var| sum + var.scaled(random.i32(-99..100).into()));
+        solver.assert(Interval::new(1, 3).holds_of(sum), 0);
+    }
+    let stops = (1..20).filter(|millis| solver.check(&[], Deadline::after(std::time::Duration::from_millis(*millis))).is_err());
+    assert!(stops.count() > 0);
+}

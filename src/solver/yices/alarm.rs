@@ -1,6 +1,7 @@
 //! Stops a Yices search at a deadline, from a thread that polls. A search with no deadline costs nothing.
 
 use std::cell::RefCell;
+use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -13,24 +14,52 @@ const POLL: Duration = Duration::from_millis(3);
 struct Search {
     context: *mut sys::context_t,
     deadline: Deadline,
+    has_integers: bool,
+    stopped: bool,
 }
 
-// SAFETY: the other thread only calls `yices_stop_search`, which sets a flag and is made for this.
+/// How `context_t` starts in Yices 2.6.4.
+#[repr(C)]
+struct ContextHead {
+    settings: [u32; 6],
+    core: *mut c_void,
+}
+
+unsafe extern "C" {
+    fn stop_search(core: *mut c_void);
+}
+
+impl Search {
+    /// `yices_stop_search` also breaks off the simplex solver, whose integer reasoning then aborts the process.
+    /// So with integers only the Boolean search is told, and stops at its next decision.
+    fn stop(&mut self) {
+        self.stopped = true;
+        // SAFETY: the context is alive for as long as it is in the slot, whose lock the caller holds.
+        unsafe {
+            if self.has_integers {
+                stop_search((*self.context.cast::<ContextHead>()).core);
+            } else {
+                sys::yices_stop_search(self.context);
+            }
+        }
+    }
+}
+
+// SAFETY: the other thread only calls `stop`, which sets flags that are made for this.
 unsafe impl Send for Search {}
 
 type Slot = Arc<Mutex<Option<Search>>>;
 
-/// Runs `search`, which must be a check of `context`.
-pub(super) fn interrupting<T>(context: *mut sys::context_t, deadline: Deadline, search: impl FnOnce() -> T) -> T {
+/// Runs `search`, which must be a check of `context`. `None` if it was told to stop, whatever it then answered.
+pub(super) fn interrupting<T>(context: *mut sys::context_t, has_integers: bool, deadline: Deadline, search: impl FnOnce() -> T) -> Option<T> {
     if deadline.remaining().is_none() {
-        return search();
+        return Some(search());
     }
     let slot = watched_slot();
-    let set = |search| *slot.lock().expect("the alarm thread does not panic") = search;
-    set(Some(Search { context, deadline }));
+    let swap = |search| std::mem::replace(&mut *slot.lock().expect("the alarm thread does not panic"), search);
+    swap(Some(Search { context, deadline, has_integers, stopped: false }));
     let outcome = search();
-    set(None);
-    outcome
+    swap(None).filter(|search| !search.stopped).map(|_| outcome)
 }
 
 fn watched_slot() -> Slot {
@@ -50,11 +79,10 @@ fn spawn_watcher() -> Slot {
     let watched = Arc::downgrade(&slot);
     std::thread::spawn(move || {
         while let Some(slot) = watched.upgrade() {
-            if let Ok(Some(search)) = slot.lock().as_deref()
+            if let Ok(Some(search)) = slot.lock().as_deref_mut()
                 && search.deadline.check().is_err()
             {
-                // SAFETY: the context is alive for as long as it is in the slot, whose lock is held.
-                unsafe { sys::yices_stop_search(search.context) };
+                search.stop();
             }
             drop(slot);
             std::thread::sleep(POLL);

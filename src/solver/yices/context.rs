@@ -44,6 +44,8 @@ pub struct Context {
     yices: Yices,
     raw: *mut sys::context_t,
     parameters: *mut sys::param_t,
+    /// In the simplex solver, which MCSAT does not use.
+    has_integers: bool,
 }
 
 impl Context {
@@ -58,7 +60,7 @@ impl Context {
             assert!(!raw.is_null(), "Yices refused a context: {}", yices.take_error());
             let parameters = sys::yices_new_param_record();
             sys::yices_default_params_for_context(raw, parameters);
-            Context { yices: yices.clone(), raw, parameters }
+            Context { yices: yices.clone(), raw, parameters, has_integers: theories.integers && !theories.nonlinear }
         }
     }
 
@@ -92,7 +94,7 @@ impl Context {
 
     /// After an error, the context is of no further use.
     pub fn check(&mut self, assumptions: &[Expr], deadline: Deadline) -> Result<bool, Stop> {
-        let status = alarm::interrupting(self.raw, deadline, || unsafe {
+        let status = alarm::interrupting(self.raw, self.has_integers, deadline, || unsafe {
             if assumptions.is_empty() {
                 sys::yices_check_context(self.raw, self.parameters)
             } else {
@@ -100,7 +102,7 @@ impl Context {
                 sys::yices_check_context_with_assumptions(self.raw, self.parameters, length(assumptions), terms)
             }
         });
-        match status {
+        match status.ok_or(Stop::OutOfTime)? {
             smt_status::STATUS_SAT => Ok(true),
             smt_status::STATUS_UNSAT => Ok(false),
             smt_status::STATUS_INTERRUPTED => Err(Stop::OutOfTime),
