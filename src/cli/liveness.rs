@@ -8,7 +8,7 @@ use super::assertions::Attempt;
 use super::problem::{Model, Safety};
 use super::{Failure, bounded, symbolic, undecided};
 use crate::engine::portfolio::{self, Decision, Pool};
-use crate::engine::{Budget, Claim, LassoSearch, Unrolling};
+use crate::engine::{Budget, Claim, LassoSearch, Unrolling, has_successor};
 use crate::ir::{Proof, Term};
 use crate::report::{Outcome, Verdict};
 use crate::solver::symbolic::require_finite;
@@ -19,6 +19,7 @@ use crate::transform::{FairnessCounter, LassoMonitor};
 const FIRST_TURN: Duration = Duration::from_millis(250);
 /// How long a proof waits to learn whether the model has an endless run.
 const VACUITY_PATIENCE: Duration = Duration::from_millis(500);
+const DEAD_END_PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn prove(attempt: &mut Attempt) -> Result<Outcome, Failure> {
     let (problem, whole) = (attempt.problem, attempt.budget.clone());
@@ -108,7 +109,7 @@ impl Counting {
     }
 }
 
-fn unless_all_runs_end(attempt: &Attempt, mut outcome: Outcome) -> Outcome {
+fn unless_all_runs_end(attempt: &Attempt, outcome: Outcome) -> Outcome {
     let machine = attempt.problem.model.machine();
     let budget = Budget::default().until(Deadline::after(VACUITY_PATIENCE));
     let (mut runs, mut lassos) = (Unrolling::from_initial(&machine), LassoSearch::new(&machine, &[]));
@@ -124,9 +125,21 @@ fn unless_all_runs_end(attempt: &Attempt, mut outcome: Outcome) -> Outcome {
     match has_endless_run() {
         Ok(true) => {}
         Ok(false) => return symbolic::no_infinite_run(),
+        Err(_) if never_sticks(attempt) => {}
         Err(_) => {
-            outcome.notes.push("this is about endless runs; `saltus deadlock` can confirm that there are some".into())
+            return Outcome::unknown("it holds on every endless run, but the model may have none")
+                .advising("run `saltus deadlock` to see how its runs end");
         }
     }
     outcome
+}
+
+/// A run that never repeats, as when time only grows, is endless if no reachable state is a dead end.
+fn never_sticks(attempt: &Attempt) -> bool {
+    let (model, settings) = (&attempt.problem.model, attempt.session.portfolio(&[]));
+    let budget = Budget::default().until(Deadline::after(DEAD_END_PATIENCE));
+    let Ok(enabled) = has_successor(model.system.clone(), budget.deadline) else { return false };
+    let goal = Safety::new(attempt.problem, model.clone(), enabled, true).goal;
+    let decision = portfolio::decide(&goal, &mut model.pool(), &settings, &budget);
+    matches!(decision, Decision::Claimed { claim: Claim::Holds(_) | Claim::Exhausted, .. })
 }

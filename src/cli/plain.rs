@@ -54,7 +54,8 @@ fn textbook(attempt: &Attempt, safety: &Safety, depth: usize, acyclic: bool) -> 
     if let Some(check) = head_start.as_ref().filter(|_| induction.k() < depth) {
         check.lower_priority();
         induction.set_max_depth(depth - 1);
-        claim = Some(run_with_base(&mut induction, depth, budget)?).filter(|claim| !matches!(claim, Claim::NotInductive(_)));
+        claim = Some(run_with_base(&mut induction, depth, budget)?)
+            .filter(|claim| !matches!(claim, Claim::NotInductive(_)));
         induction.set_max_depth(depth);
     }
     let head_start = head_start.filter(|_| claim.is_none());

@@ -10,10 +10,11 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Budget;
 use crate::engine::bdd::{Closure, Finding, Smc, Statistics};
 use crate::evidence::{check_closure, check_run, check_violation};
-use crate::ir::{Assertion, Modality, Path, Term, Trace};
+use crate::ir::{Assertion, Logic, Modality, Path, Term, Trace};
 use crate::report::{Outcome, Verdict};
 use crate::solver::Stop;
 use crate::solver::symbolic::require_finite;
+use crate::transform::rests_on_unspecified;
 
 pub const TOO_LARGE: &str = "try `saltus prove`, which needs no set of all reachable states, or smaller parameters";
 
@@ -47,7 +48,18 @@ impl Model {
 
 /// Decides the assertion on a model that is finite.
 pub fn smc(attempt: &Attempt, exact_depth: bool) -> Result<Outcome, Failure> {
-    decide(attempt, &attempt.problem.model, attempt.problem.property.formula, exact_depth)
+    let (model, formula) = (&attempt.problem.model, attempt.problem.property.formula);
+    let outcome = decide(attempt, model, formula, exact_depth)?;
+    if outcome.verdict == Verdict::Proved && Logic::of(formula) == Logic::Ctl {
+        let specified = !rests_on_unspecified(&model.system, formula);
+        let always = Term::temporal(Path::This, Modality::Always, &[specified]);
+        let is_closed = |smc: &mut Smc| Ok(matches!(smc.check(always, &attempt.budget)?, Finding::Closed(_)));
+        if !specified.is_true() && model.ask(attempt.session, formula, &attempt.budget, is_closed) != Ok(true) {
+            return Ok(Outcome::unknown("it may hold only by a lucky choice of an unspecified value")
+                .advising("guard each accessor, index and division, or state the property in LTL"));
+        }
+    }
+    Ok(outcome)
 }
 
 /// Likewise, for an invariant that implies it.

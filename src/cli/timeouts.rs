@@ -105,6 +105,13 @@ fn find_instants(system: &System, options: &TimeoutOptions) -> Result<(Instant, 
         let error = Diagnostic::usage(format!("`{}` has no variable with `timeout` in its name", system.name));
         return Err(error.help("name each timeout with `--due`"));
     }
+    if let Some(other) = numbers.iter().chain([&clock]).find(|number| !number.time.sort().is_numeric()) {
+        let error = Diagnostic::usage(format!(
+            "`{}` is a datatype or an infinite array, which the rules cannot be checked on",
+            other.name
+        ));
+        return Err(error.help("name the timeouts that are plain numbers with `--due`"));
+    }
     Ok((clock, numbers))
 }
 
@@ -119,6 +126,10 @@ fn list_numbers(name: String, shape: &Shape, armed: Term, numbers: &mut Vec<Inst
             let armed = pending.map_or(armed, |pending| armed & pending);
             parts.iter().for_each(|(selector, part)| list_numbers(format!("{name}{selector}"), part, armed, numbers));
         }
+        Shape::Scalar(term) if matches!(term.sort(), Sort::Array { .. }) => {
+            numbers.push(Instant { name, time: *term, armed })
+        }
+        Shape::Variant { tag, .. } => numbers.push(Instant { name, time: *tag, armed }),
         _ => {}
     }
 }

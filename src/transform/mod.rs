@@ -6,9 +6,11 @@ mod fault_probe;
 mod machine;
 mod monitor;
 mod relevance;
+mod unspecified;
 
 pub use fairness_counter::FairnessCounter;
 pub use fault_probe::FaultProbe;
 pub use machine::Machine;
 pub use monitor::{LassoMonitor, PrefixMonitor, require_monitorable};
 pub use relevance::irrelevant_inputs;
+pub use unspecified::rests_on_unspecified;

@@ -119,6 +119,9 @@ fn a_false_lemma_is_reported_and_not_used() {
 fn the_replay_command_keeps_the_other_files_and_the_options() {
     let folder = Folder::with("half.st", "FUNCTION Half : INT VAR_INPUT n : INT; END_VAR Half := n / 2; END_FUNCTION");
     folder.write("main.st", "PROGRAM P VAR n : INT; END_VAR n := Half(n);\n//#ASSERT n = 0 : zero\nEND_PROGRAM");
-    let run = succeeds(&folder, &["prove", "half.st", "main.st", "--cycle-time", "10ms", "--json", "--emit-lemmas", "out.st"]);
+    let run = succeeds(
+        &folder,
+        &["prove", "half.st", "main.st", "--cycle-time", "10ms", "--json", "--emit-lemmas", "out.st"],
+    );
     assert!(run.result("zero")["replay"].to_string().contains(r#""--cycle-time=10ms","half.st","out.st""#), "{run}");
 }

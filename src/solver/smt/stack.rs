@@ -49,7 +49,15 @@ pub(super) struct Stack {
 
 impl Stack {
     pub fn new(yices: Yices, workload: Workload) -> Stack {
-        Stack { yices, workload, levels: vec![Level::default()], mirror: None, propositional: None, contradictory: None, core: Vec::new() }
+        Stack {
+            yices,
+            workload,
+            levels: vec![Level::default()],
+            mirror: None,
+            propositional: None,
+            contradictory: None,
+            core: Vec::new(),
+        }
     }
 
     pub fn assert(&mut self, formula: Expr) {
@@ -96,7 +104,12 @@ impl Stack {
 
     fn check_boolean(&mut self, axioms: &[Expr], assumed: &[Expr], deadline: Deadline) -> Result<bool, Stop> {
         if self.propositional.is_none() {
-            match self.check_on_yices(axioms, Theories::default(), assumed, deadline.earlier(Deadline::after(YICES_PATIENCE))) {
+            match self.check_on_yices(
+                axioms,
+                Theories::default(),
+                assumed,
+                deadline.earlier(Deadline::after(YICES_PATIENCE)),
+            ) {
                 Err(Stop::OutOfTime) => deadline.check()?,
                 answer => return answer,
             }
@@ -109,7 +122,13 @@ impl Stack {
         Ok(satisfiable)
     }
 
-    fn check_on_yices(&mut self, axioms: &[Expr], theories: Theories, assumed: &[Expr], deadline: Deadline) -> Result<bool, Stop> {
+    fn check_on_yices(
+        &mut self,
+        axioms: &[Expr],
+        theories: Theories,
+        assumed: &[Expr],
+        deadline: Deadline,
+    ) -> Result<bool, Stop> {
         // MCSAT takes no assumptions.
         let answer = if self.workload == Workload::Fresh || theories.nonlinear {
             self.check_fresh(axioms, theories, assumed, deadline)

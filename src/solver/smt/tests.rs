@@ -113,7 +113,8 @@ fn an_interrupted_search_gives_no_answer_and_leaves_the_solver_usable() {
 fn cadical_agrees_with_the_evaluator_on_finite_terms() {
     let mut random = fastrand::Rng::with_seed(2);
     let vars = [0, 1, 2].map(|_| Var::integer("v", Interval::new(0, 3)));
-    let states: Vec<State> = (0..64).map(|n| (0..3).map(|at| (vars[at], Number::from(n >> (2 * at) & 3).into())).collect()).collect();
+    let states: Vec<State> =
+        (0..64).map(|n| (0..3).map(|at| (vars[at], Number::from(n >> (2 * at) & 3).into())).collect()).collect();
     let mut answers = [0, 0];
     for _ in 0..300 {
         let mut atom = || {
@@ -154,6 +155,7 @@ fn integer_searches_can_be_stopped_at_any_moment() {
         let sum = vars.iter().fold(Term::number(0), |sum, var| sum + var.scaled(random.i32(-99..100).into()));
         solver.assert(Interval::new(1, 3).holds_of(sum), 0);
     }
-    let stops = (1..20).filter(|millis| solver.check(&[], Deadline::after(std::time::Duration::from_millis(*millis))).is_err());
+    let stops =
+        (1..20).filter(|millis| solver.check(&[], Deadline::after(std::time::Duration::from_millis(*millis))).is_err());
     assert!(stops.count() > 0);
 }

@@ -14,7 +14,7 @@ const POLL: Duration = Duration::from_millis(3);
 struct Search {
     context: *mut sys::context_t,
     deadline: Deadline,
-    has_integers: bool,
+    is_mcsat: bool,
     stopped: bool,
 }
 
@@ -31,15 +31,15 @@ unsafe extern "C" {
 
 impl Search {
     /// `yices_stop_search` also breaks off the simplex solver, whose integer reasoning then aborts the process.
-    /// So with integers only the Boolean search is told, and stops at its next decision.
+    /// So only the Boolean search is told, and stops at its next decision.
     fn stop(&mut self) {
         self.stopped = true;
         // SAFETY: the context is alive for as long as it is in the slot, whose lock the caller holds.
         unsafe {
-            if self.has_integers {
-                stop_search((*self.context.cast::<ContextHead>()).core);
-            } else {
+            if self.is_mcsat {
                 sys::yices_stop_search(self.context);
+            } else {
+                stop_search((*self.context.cast::<ContextHead>()).core);
             }
         }
     }
@@ -51,13 +51,18 @@ unsafe impl Send for Search {}
 type Slot = Arc<Mutex<Option<Search>>>;
 
 /// Runs `search`, which must be a check of `context`. `None` if it was told to stop, whatever it then answered.
-pub(super) fn interrupting<T>(context: *mut sys::context_t, has_integers: bool, deadline: Deadline, search: impl FnOnce() -> T) -> Option<T> {
+pub(super) fn interrupting<T>(
+    context: *mut sys::context_t,
+    is_mcsat: bool,
+    deadline: Deadline,
+    search: impl FnOnce() -> T,
+) -> Option<T> {
     if deadline.remaining().is_none() {
         return Some(search());
     }
     let slot = watched_slot();
     let swap = |search| std::mem::replace(&mut *slot.lock().expect("the alarm thread does not panic"), search);
-    swap(Some(Search { context, deadline, has_integers, stopped: false }));
+    swap(Some(Search { context, deadline, is_mcsat, stopped: false }));
     let outcome = search();
     swap(None).filter(|search| !search.stopped).map(|_| outcome)
 }

@@ -44,8 +44,7 @@ pub struct Context {
     yices: Yices,
     raw: *mut sys::context_t,
     parameters: *mut sys::param_t,
-    /// In the simplex solver, which MCSAT does not use.
-    has_integers: bool,
+    is_mcsat: bool,
 }
 
 impl Context {
@@ -60,7 +59,7 @@ impl Context {
             assert!(!raw.is_null(), "Yices refused a context: {}", yices.take_error());
             let parameters = sys::yices_new_param_record();
             sys::yices_default_params_for_context(raw, parameters);
-            Context { yices: yices.clone(), raw, parameters, has_integers: theories.integers && !theories.nonlinear }
+            Context { yices: yices.clone(), raw, parameters, is_mcsat: theories.nonlinear }
         }
     }
 
@@ -94,7 +93,7 @@ impl Context {
 
     /// After an error, the context is of no further use.
     pub fn check(&mut self, assumptions: &[Expr], deadline: Deadline) -> Result<bool, Stop> {
-        let status = alarm::interrupting(self.raw, self.has_integers, deadline, || unsafe {
+        let status = alarm::interrupting(self.raw, self.is_mcsat, deadline, || unsafe {
             if assumptions.is_empty() {
                 sys::yices_check_context(self.raw, self.parameters)
             } else {
