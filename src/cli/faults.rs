@@ -239,7 +239,7 @@ impl FaultSearch {
             return Err(Stop::GaveUp(outcome.reason.unwrap_or_default()).into());
         }
         let slot = self.slot.take().unwrap_or_else(|| session.plan("", Kind::Fault));
-        session.settle(slot, Outcome { shortest: Some(shortest), ..outcome.by(engine) });
+        session.settle(slot, Outcome { shortest: outcome.checked.then_some(shortest), ..outcome.by(engine) });
         for probe in [&mut self.starting, &mut self.running] {
             probe.faults.retain(|(other, _)| other.hazard.span != fault.hazard.span);
         }
@@ -250,11 +250,10 @@ impl FaultSearch {
 /// Replays a shortest trace to a fault.
 pub fn fault_outcome(session: &Session, system: &System, fault: &Fault, trace: Trace) -> Result<Outcome, Failure> {
     let (name, reason) = fault.hazard.kind.describe();
-    confirmed(check_fault(system, fault, trace), |trace| Outcome {
-        name: name.into(),
+    let outcome = confirmed(check_fault(system, fault, trace), |trace| Outcome {
         reason: Some(reason),
-        location: Some(Location::of(&session.sources, fault.hazard.span)),
         culprit: Some(fault.hazard.span),
         ..Outcome::violated(&session.sources, system, &trace, true)
-    })
+    })?;
+    Ok(Outcome { name: name.into(), location: Some(Location::of(&session.sources, fault.hazard.span)), ..outcome })
 }

@@ -212,8 +212,17 @@ fn a_file_as_tia_portal_saves_it_is_read() {
 fn emitted_lemmas_are_structured_text_that_replays() {
     let text = "PROGRAM P VAR_INPUT go : BOOL; END_VAR VAR a, b : INT; state : (Idle, Busy); END_VAR
                 IF go AND a < 500 THEN a := a + 1; b := b + 2; state := Busy; END_IF; END_PROGRAM";
+    expect_replay(text, "b <= 1000");
+    expect_replay(&text.replace("END_PROGRAM", "IF go THEN RETURN; END_IF; END_PROGRAM"), "b <= 1000");
+    let edge = "PROGRAM P VAR_INPUT a : BOOL; END_VAR VAR rt : R_TRIG; n : INT; END_VAR
+                rt(CLK := a); IF NOT a THEN n := 0; ELSIF n < 100 THEN n := n + 1; END_IF; END_PROGRAM";
+    expect_replay(edge, "rt.Q = (n = 1)");
+}
+
+#[track_caller]
+fn expect_replay(text: &str, formula: &str) {
     let folder = Folder::with("m.st", text);
-    let first = folder.run(&["prove", "m.st", "--assert", "b <= 1000", "--emit-lemmas", "out.st"]);
+    let first = folder.run(&["prove", "m.st", "--assert", formula, "--emit-lemmas", "out.st"]);
     let replay = first
         .stdout
         .lines()
@@ -249,4 +258,45 @@ fn a_slip_in_the_safety_chains_is_found() {
     let text = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/plc/sif_x1.scl")).unwrap();
     let slipped = text.replacen("FOR #device := 0 TO 31", "FOR #device := 0 TO 30", 1);
     assert_eq!(run_st(&slipped, &["prove", "chain7"]).verdict("chain7"), "violated");
+}
+
+#[test]
+fn the_indices_of_a_target_are_evaluated_once() {
+    let text = "FUNCTION inc : INT VAR_IN_OUT a : INT; END_VAR a := a + 1; inc := a; END_FUNCTION
+                PROGRAM P VAR x, y : INT; END_VAR VAR_TEMP a : ARRAY[0..7] OF INT; w : ARRAY[0..7] OF WORD; END_VAR
+                x := 0; a[1] := 5; a[inc(x)] += 1; y := a[inc(x)] := 9; a[x] += inc(x); w[inc(x)].%B1 += 2;
+                END_PROGRAM";
+    expect_proved(text, &["x = 4", "y = 9", "a[1] = 6 AND a[2] = 12 AND a[3] = 0", "w[4] = 16#0200"]);
+}
+
+#[test]
+fn an_assertion_at_the_end_is_not_skipped_by_a_return() {
+    let text = "PROGRAM P VAR_INPUT go : BOOL; END_VAR IF go THEN RETURN; END_IF;
+                //#ASSERT NOT go : skipped
+                //#ASSERT_AT_END NOT go : read
+                END_PROGRAM";
+    let run = run_st(text, &["prove"]);
+    assert_eq!(["skipped", "read"].map(|name| run.verdict(name)), ["proved", "violated"]);
+}
+
+#[test]
+fn a_comment_that_only_looks_like_an_assertion_gets_a_warning() {
+    let text = "PROGRAM P VAR x : INT; END_VAR (*#ASSERT FALSE*) /* #assert FALSE */ //#ASERT FALSE
+                // #reset := 1; //#ASSERT FALSE
+                x := 1; END_PROGRAM";
+    let run = run_st(text, &["check"]);
+    assert_eq!((run.status, run.json()["diagnostics"].as_array().unwrap().len()), (0, 3), "{run}");
+}
+
+#[test]
+fn a_negative_number_widens_even_the_widest_unsigned_type() {
+    expect_proved("PROGRAM P VAR u : ULINT; END_VAR u := 5; END_PROGRAM", &["u > -1"]);
+}
+
+#[test]
+fn a_fault_that_rests_on_a_guess_has_a_name() {
+    let text = "PROGRAM P VAR_INPUT n : INT; END_VAR VAR i, x : INT; a : ARRAY[0..3] OF INT; END_VAR
+                i := 0; x := 0; WHILE i < n AND i < 10 DO x := x + a[i] + 1; i := i + 1; END_WHILE; END_PROGRAM";
+    let faults = fault_results(&run_st(text, &["prove"]));
+    assert!(faults.len() == 2 && faults.iter().all(|fault| !fault.starts_with(':')), "{faults:?}");
 }

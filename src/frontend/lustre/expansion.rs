@@ -137,8 +137,8 @@ impl Expander<'_> {
     /// True up to and at the first tick of a clock. All the calls on one clock share it.
     fn flag(&mut self, active: Term, waiting: Var) -> Term {
         let (_, flag) = self.flags.entry(active).or_insert_with(|| {
-            let later = if active.is_true() { "false".to_owned() } else { format!("pre {}", waiting.name()) };
-            (waiting, Var::new(format!("(true -> {later})"), Sort::Bool))
+            let name = if active.is_true() { "(true -> false)".to_owned() } else { format!("pre {}", waiting.name()) };
+            (waiting, Var::new(name, Sort::Bool))
         });
         Term::var(*flag)
     }
@@ -150,7 +150,7 @@ impl Expander<'_> {
         for leaf in template.streams.values().flat_map(|stream| &stream.leaves) {
             renaming.bind(Term::var(*leaf), Term::var(copies[leaf]));
         }
-        for (leaf, before) in &template.previous {
+        for (leaf, before) in template.previous.iter().filter(|(leaf, _)| copies.contains_key(*leaf)) {
             renaming.bind(Term::var(*before), self.memory(copies[leaf]));
         }
         if let Some((waiting, first)) = template.first {
@@ -178,6 +178,10 @@ impl Expander<'_> {
             for (stand_in, leaf) in probe.leaves.iter().zip(&self.model.nodes[probe.node].streams[&probe.stream].leaves)
             {
                 renaming.bind(Term::var(*stand_in), Term::var(copies[leaf]));
+                // The call's own memory, and no copy of it: a lemma must speak of the state that the call reads.
+                if let Some(before) = template.previous.get(stand_in) {
+                    renaming.bind(Term::var(*before), self.memory(copies[leaf]));
+                }
             }
         }
         // A call stands behind those that its arguments make.
@@ -237,6 +241,12 @@ impl Expander<'_> {
     }
 
     fn finish(mut self) -> Expansion {
+        // A property that reads a flag by its name has asked for a memory.
+        for (waiting, flag) in self.flags.values() {
+            if let Some(memory) = self.memories.shift_remove(waiting) {
+                self.system.declare(memory, Role::Defined(Term::var(*flag)), None);
+            }
+        }
         let memories: Vec<(Var, Var)> = self.memories.into_iter().chain(self.flags.values().copied()).collect();
         let flags: Vec<Var> = self.flags.values().map(|(_, flag)| *flag).collect();
         let remembered = memories.iter().map(|(leaf, memory)| (*memory, Some(Term::var(*leaf))));

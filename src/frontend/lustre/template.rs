@@ -32,7 +32,7 @@ pub struct Template {
     pub streams: OrderedMap<Rc<str>, Stream>,
     /// Outputs that have none, as in an imported node, are free.
     pub definitions: OrderedMap<Var, (Term, Span)>,
-    /// For a leaf of a stream, the variable that stands for its `pre`.
+    /// For a leaf of a stream or of a probe, the variable that stands for its `pre`.
     pub previous: OrderedMap<Var, Var>,
     /// The leaf that is true until the node has taken a step, and the variable that is true at its first step.
     pub first: Option<(Var, Var)>,

@@ -59,7 +59,10 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
     match &entry {
         Ok(entry) => requirements
             .extend((1..).zip(&formulas).map(|(number, formula)| checker.requirement(*entry, number, formula))),
-        Err(error) if diagnostics.is_empty() && (options.plc.entry.is_some() || !formulas.is_empty()) => {
+        Err(error)
+            if !diagnostics.iter().any(Diagnostic::is_error)
+                && (options.plc.entry.is_some() || !formulas.is_empty()) =>
+        {
             diagnostics.push(error.clone())
         }
         Err(_) => {}
@@ -186,13 +189,14 @@ impl Program for Plc {
         if !text.ends_with('\n') {
             text += newline;
         }
+        let mark = if lower::can_return(&self.project.units[entry].body) { "//#ASSERT_AT_END" } else { "//#ASSERT" };
         let required = self.requirements.iter().map(|one| (&one.name, &*sources.file(one.formula.span.file).text));
         for (name, formula) in lemmas.iter().map(|lemma| (&lemma.name, &*lemma.formula)).chain(required) {
             let (name, formula) = (syntax::quoted_if_needed(name), formula.replace(['\r', '\n'], " "));
             text += &if show::is_writable(&formula) {
-                format!("//#ASSERT {formula} : {name}{newline}")
+                format!("{mark} {formula} : {name}{newline}")
             } else {
-                format!("// ST cannot state this lemma: {formula}{newline}//#ASSERT TRUE : {name}{newline}")
+                format!("// ST cannot state this lemma: {formula}{newline}{mark} TRUE : {name}{newline}")
             };
         }
         text + after

@@ -60,6 +60,8 @@ pub struct Assertion {
     pub name: String,
     pub span: Span,
     pub unit: usize,
+    /// An `//#ASSERT_AT_END`, which no `RETURN` skips.
+    pub is_at_end: bool,
 }
 
 /// A property of the entry, read at the end of each scan.
@@ -79,6 +81,8 @@ pub struct Statement {
 #[derive(Debug)]
 pub enum StatementKind {
     Assign(Target, Expr),
+    /// Evaluates the indices, for `Root::Located`.
+    Locate(Place),
     /// Runs for its effects.
     Evaluate(Expr),
     If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
@@ -202,6 +206,8 @@ pub enum Root {
     /// An in-out of that unit, by its number.
     Reference(usize),
     Global(usize),
+    /// The place that the last statement located or assigned to, so that its indices are not evaluated again.
+    Located,
     Constant(Rc<[Term]>),
 }
 

@@ -23,12 +23,16 @@ fn decide(text: &str, options: &[&str]) -> Vec<String> {
 fn an_unguarded_pre_is_any_value_of_its_type_and_belongs_to_one_stream_of_one_call() {
     let text = r#"
         node delay(x : int) returns (y : int); let y = pre x; tel
+        node same(x : int) returns (y : subrange [2, 5] of int); let y = x; tel
         node main(x : int; s : subrange [2, 5] of int) returns ();
         var y : int;
         let
           y = x;
           --%PROPERTY "ok_same" pre x = pre x and pre (x + 1) = pre (x + 1);
           --%PROPERTY "ok_range" 2 <= pre s and pre s <= 5;
+          --%PROPERTY "ok_nested" pre pre pre s <= 5 and pre same(s) <= 5;
+          --%PROPERTY "bad_nested" pre pre s = pre s;
+          --%PROPERTY "bad_real" pre real(pre s) <= 5.0;
           --%PROPERTY "ok_later" true -> pre x = pre y and delay(x) = delay(x);
           --%PROPERTY "bad_copy" pre x = pre y;
           --%PROPERTY "bad_calls" delay(x) = delay(x);
@@ -155,4 +159,18 @@ fn emitted_lemmas_reach_into_calls_and_make_the_proof_plain() {
     assert!(folder.read("more.lus").contains("count~"), "{first}");
     let replay = folder.run(&shlex::split(command).unwrap().iter().map(String::as_str).collect::<Vec<_>>());
     assert_eq!(replay.status, 0, "{replay}");
+}
+
+#[test]
+fn lemmas_about_the_memory_of_a_call_on_a_clock_replay() {
+    let text = r#"
+        node g(b : int) returns (y : int); let y = 0 -> pre b; tel
+        node main(c : bool; a : subrange [0, 1] of int) returns (y : int);
+        let y = condact(c, g(a), 0); check "p" y <> 2; tel"#;
+    let folder = Folder::with("m.lus", text);
+    let first = folder.run(&["prove", "m.lus", "--emit-lemmas", "out.lus"]);
+    let replay = first.stdout.lines().find_map(|line| line.split_once("replay with: saltus "));
+    let words = shlex::split(replay.unwrap_or_else(|| panic!("{first}")).1).expect("a command line");
+    let second = folder.run(&words.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_eq!(second.status, 0, "{second}\n{}", folder.read("out.lus"));
 }

@@ -128,6 +128,7 @@ impl<'a> Checker<'a> {
         };
         let leaves = ty.variables("", false);
         let value = Typed::of_variables(&ty, &leaves);
+        self.node_scope().leaves.extend(&leaves);
         let probe = Probe { node, ordinal, stream: stream.name.clone(), leaves, span: stream.span };
         self.node_scope().template.probes.push(probe);
         Some(value)

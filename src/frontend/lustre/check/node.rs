@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::lustre::syntax::ast::{Expr, Ident, Node, Statement};
 use crate::frontend::lustre::template::{Stream, Template};
 use crate::frontend::lustre::types::Type;
-use crate::ir::{Hazard, Map, Set, SignalKind, Sort, Term, Var};
+use crate::ir::{Hazard, Interval, Map, Set, SignalKind, Sort, Term, Var};
 
 #[derive(Default)]
 pub struct Scope {
@@ -22,7 +22,8 @@ pub struct Scope {
     pub hazards: Vec<Hazard>,
     /// Where each stream got its equation.
     defined: Map<Rc<str>, Span>,
-    leaves: Set<Var>,
+    /// Those of the streams, and of the probes.
+    pub leaves: Set<Var>,
     /// The stream that was made for an expression under `pre`.
     named: Map<(Term, Sort), Var>,
 }
@@ -43,6 +44,10 @@ impl Scope {
             Sort::Enum(enumeration) => Type::Enum(enumeration),
             _ => Type::int(),
         };
+        self.add_unnamed(ty, span)
+    }
+
+    fn add_unnamed(&mut self, ty: Type, span: Span) -> Var {
         self.add_stream(format!("~{}", self.template.streams.len()).into(), None, ty, span)[0]
     }
 
@@ -56,13 +61,20 @@ impl Scope {
     /// `pre` of one leaf. The same leaf always gives the same variable, and so the same value at the first step.
     pub fn previous(&mut self, leaf: Term, sort: Sort, span: Span) -> Term {
         let known = leaf.as_var().filter(|var| self.leaves.contains(var)).or(self.named.get(&(leaf, sort)).copied());
+        // The `pre` of a stream, the result of a call and a constant keep their subrange, unless read as a real.
+        let range = leaf.as_var().filter(|_| sort == Sort::Int).map_or(Interval::ALL, |var| var.range().clone());
         let stream = known.unwrap_or_else(|| {
-            let stream = self.add_hidden(sort, span);
+            let stream = match sort {
+                Sort::Int => self.add_unnamed(Type::Int(Rc::new(range.clone())), span),
+                _ => self.add_hidden(sort, span),
+            };
             self.template.definitions.insert(stream, (leaf, span));
             self.named.insert((leaf, sort), stream);
             stream
         });
-        Term::var(*self.template.previous.entry(stream).or_insert_with(|| Var::new("", sort)))
+        Term::var(
+            *self.template.previous.entry(stream).or_insert_with(|| Var::create(String::new(), sort, range, false)),
+        )
     }
 }
 

@@ -129,12 +129,12 @@ fn wider(left: Integer, right: Integer) -> Integer {
     candidates.into_iter().find(|ty| ty.includes(left) && ty.includes(right)).unwrap_or(Integer::signed(64))
 }
 
-/// A type that holds the values of `ty` and the number.
+/// A type that holds the values of `ty` and the number, or else one of 64 bits that holds the number.
 fn widened(ty: Integer, literal: Literal) -> Scalar {
     let (Literal::Decimal(number) | Literal::Pattern(number)) = literal else { return Scalar::Real(Float::SINGLE) };
     let candidates = [ty, Integer::INT, Integer::DINT, Integer::signed(64)];
     let found = candidates.into_iter().find(|wide| wide.includes(ty) && wide.holds(number));
-    Scalar::Integer(found.unwrap_or(Integer::unsigned(64)))
+    Scalar::Integer(found.unwrap_or(if number < 0 { Integer::signed(64) } else { Integer::unsigned(64) }))
 }
 
 /// The number as a constant of the type, if it can be one.

@@ -2,8 +2,10 @@
 
 use super::Checker;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::frontend::st::syntax::ast::{self, Jump, Name};
-use crate::frontend::st::tree::{Arm, Assertion, Count, Expr, ExprKind, Operation, Statement, StatementKind, Target};
+use crate::frontend::st::syntax::ast::{self, Binary, Jump, Name};
+use crate::frontend::st::tree::{
+    Arm, Assertion, Count, Expr, ExprKind, Operation, Place, Root, Statement, StatementKind, Target,
+};
 use crate::frontend::st::types::Type;
 use crate::ir::Term;
 
@@ -12,27 +14,19 @@ impl Checker<'_> {
         let mut checked = Vec::new();
         for statement in statements {
             let span = statement.span;
-            if let ast::StatementKind::Assign(targets, value) = &statement.kind {
-                // In `a := b := c`, `a` gets what `b` then holds.
-                let sources = [value].into_iter().chain(targets);
-                let kinds = targets.iter().zip(sources).filter_map(|(target, source)| self.assignment(target, source));
-                checked.extend(kinds.map(|kind| Statement { kind, span }));
-            } else {
-                checked.extend(self.statement(&statement.kind, span).map(|kind| Statement { kind, span }));
-            }
+            let kinds = match &statement.kind {
+                ast::StatementKind::Assign(targets, value) => self.assignments(targets, value),
+                ast::StatementKind::Update(target, operator, change) => self.update(target, *operator, change, span),
+                other => Vec::from_iter(self.statement(other, span)),
+            };
+            checked.extend(kinds.into_iter().map(|kind| Statement { kind, span }));
         }
         checked
     }
 
     fn statement(&mut self, statement: &ast::StatementKind, span: Span) -> Option<StatementKind> {
         Some(match statement {
-            ast::StatementKind::Assign(targets, value) => self.assignment(&targets[0], value)?,
-            ast::StatementKind::Update(syntax, operator, change) => {
-                let target = self.target(syntax)?;
-                let (old, change) = (self.expression(syntax, None), self.expression(change, Some(&target.ty)));
-                let value = self.binary(*operator, old, change, None, span);
-                self.store(target, syntax, value)
-            }
+            ast::StatementKind::Assign(..) | ast::StatementKind::Update(..) => unreachable!("each may give several"),
             ast::StatementKind::Call(call) => {
                 let ast::ExprKind::Call(callee, arguments) = &call.kind else { return None };
                 let value = self.call(callee, arguments, None, call.span);
@@ -65,16 +59,34 @@ impl Checker<'_> {
                 return self.fail(span, "this is not inside a loop");
             }
             ast::StatementKind::Jump(jump) => StatementKind::Jump(*jump),
-            ast::StatementKind::Assert(condition, name) => {
-                StatementKind::Assert(self.assertion(name.as_ref(), condition.span)?, self.formula(condition))
-            }
+            ast::StatementKind::Assert(condition, name, is_at_end) => StatementKind::Assert(
+                self.assertion(name.as_ref(), condition.span, *is_at_end)?,
+                self.formula(condition),
+            ),
         })
     }
 
-    fn assignment(&mut self, syntax: &ast::Expr, value: &ast::Expr) -> Option<StatementKind> {
-        let target = self.target(syntax);
-        let value = self.expression(value, target.as_ref().map(|target| &target.ty));
-        Some(self.store(target?, syntax, value))
+    /// In `a := b := c`, `a` gets what `b` then holds.
+    fn assignments(&mut self, targets: &[ast::Expr], value: &ast::Expr) -> Vec<StatementKind> {
+        let mut kinds = Vec::new();
+        for (position, (syntax, source)) in targets.iter().zip([value].into_iter().chain(targets)).enumerate() {
+            let target = self.target(syntax);
+            let mut value = self.expression(source, target.as_ref().map(|target| &target.ty));
+            if position > 0 {
+                read_located(&mut value);
+            }
+            kinds.extend(target.map(|target| self.store(target, syntax, value)));
+        }
+        kinds
+    }
+
+    fn update(&mut self, syntax: &ast::Expr, operator: Binary, change: &ast::Expr, span: Span) -> Vec<StatementKind> {
+        let Some(mut target) = self.target(syntax) else { return Vec::new() };
+        let (mut old, change) = (self.expression(syntax, None), self.expression(change, Some(&target.ty)));
+        read_located(&mut old);
+        let value = self.binary(operator, old, change, None, span);
+        let located = Place::whole(Root::Located, target.place.ty.clone());
+        vec![StatementKind::Locate(std::mem::replace(&mut target.place, located)), self.store(target, syntax, value)]
     }
 
     fn store(&mut self, target: Target, syntax: &ast::Expr, value: Expr) -> StatementKind {
@@ -120,7 +132,7 @@ impl Checker<'_> {
     }
 
     /// One with no name is called after its unit and its number there, as in `Main_2`.
-    fn assertion(&mut self, name: Option<&Name>, span: Span) -> Option<usize> {
+    fn assertion(&mut self, name: Option<&Name>, span: Span, is_at_end: bool) -> Option<usize> {
         let unit = self.scope.unit?;
         let assertions = &self.project.assertions;
         let number = assertions.iter().rev().take_while(|other| other.unit == unit).count() + 1;
@@ -130,7 +142,16 @@ impl Checker<'_> {
             let error = Diagnostic::error(span, format!("two assertions are named `{name}`"));
             self.diagnostics.push(error.label(first.span, "the first one"));
         }
-        self.project.assertions.push(Assertion { name, span, unit });
+        self.project.assertions.push(Assertion { name, span, unit, is_at_end });
         Some(self.project.assertions.len() - 1)
+    }
+}
+
+/// Makes the read of a target, or of some bits of it, use the place that is already located.
+fn read_located(read: &mut Expr) {
+    match &mut read.kind {
+        ExprKind::Read(place) => *place = Place::whole(Root::Located, place.ty.clone()),
+        ExprKind::Apply(_, operands) => read_located(&mut operands[0]),
+        _ => {}
     }
 }

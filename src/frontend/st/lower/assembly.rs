@@ -46,7 +46,15 @@ pub fn assemble(task: &Task, scan: Scan, sorts: &mut Sorts, arithmetic: &mut Ari
         required.map(|(one, formula)| assembly.invariant(&one.name, one.formula.span, on_state(*formula))).collect();
     let (units, _) = reachable(task.project, task.entry, &[]);
     for (index, assertion) in task.project.assertions.iter().enumerate().filter(|(_, one)| units.contains(&one.unit)) {
-        let closing = scan.closing.iter().find(|(other, _)| *other == index).map(|(_, formula)| on_state(*formula));
+        let closing = scan.closing.iter().find(|(other, _)| *other == index).map(|(_, formula)| {
+            // A lemma that said nothing before the first scan would let an induction step start anywhere.
+            let may_be_lemma = task.project.assertions.len() > 1 && !formula.is_temporal();
+            if may_be_lemma {
+                Term::var(started).ite(*formula, assembly.at_first(*formula))
+            } else {
+                on_state(*formula)
+            }
+        });
         let formula = closing.unwrap_or_else(|| {
             let fails = Term::any(scan.during.failures.get(&index).into_iter().flatten().copied());
             Term::var(assembly.latch(format!("\"{} held\"", assertion.name), true, !fails))
@@ -130,6 +138,13 @@ impl Assembly {
         let var = Var::new(name, Sort::Bool);
         self.state(var, None, Term::bool(initial), next);
         var
+    }
+
+    /// That the state variables of `formula` have their initial values.
+    fn at_first(&self, formula: Term) -> Term {
+        let vars = formula.current_vars();
+        let read = self.initial.iter().filter(|(var, _)| vars.contains(var));
+        Term::all(read.filter_map(|(var, value)| Some(Term::var(*var).equals((*value)?))))
     }
 
     fn guess(&mut self, guess: Guess) {

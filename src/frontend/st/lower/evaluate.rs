@@ -79,6 +79,7 @@ impl Executor<'_> {
             Root::Own => self.frame.own.clone(),
             Root::Reference(number) => self.frame.references[*number].clone(),
             Root::Global(index) => vec![(Term::bool(true), self.globals[index])],
+            Root::Located => self.frame.located.clone(),
             Root::Constant(_) => vec![(Term::bool(true), 0)],
         };
         addresses.iter_mut().for_each(|(_, address)| *address += place.offset);
@@ -146,13 +147,14 @@ impl Executor<'_> {
         }
     }
 
-    pub fn assign(&mut self, target: &Target, values: &[Term]) {
+    pub fn assign(&mut self, target: &Target, values: &[Term]) -> Addresses {
         let addresses = self.locate(&target.place);
         if let (Some(low), Some(whole), Some(part)) = (target.part, target.place.ty.integer(), target.ty.scalar()) {
-            return self
-                .change(&addresses, 0, |this, old| this.arithmetic.splice((old, whole), low, (values[0], part)));
+            self.change(&addresses, 0, |this, old| this.arithmetic.splice((old, whole), low, (values[0], part)));
+        } else {
+            values.iter().enumerate().for_each(|(offset, value)| self.store(&addresses, offset, *value));
         }
-        values.iter().enumerate().for_each(|(offset, value)| self.store(&addresses, offset, *value));
+        addresses
     }
 
     fn call(&mut self, call: &Call, expr: &Expr) -> Values {
@@ -169,7 +171,7 @@ impl Executor<'_> {
             result.iter_mut().zip(values).for_each(|(old, new)| *old = this.arithmetic.choose(enabled, new, *old));
         });
         if let Some(target) = &call.enabled {
-            self.when(!enabled, |this| this.assign(target, &[Term::bool(false)]));
+            self.when(!enabled, |this| _ = this.assign(target, &[Term::bool(false)]));
         }
         result
     }
@@ -185,7 +187,7 @@ impl Executor<'_> {
         for ((start, _), values) in call.inputs.iter().zip(inputs) {
             values.iter().enumerate().for_each(|(offset, value)| self.store(&own, start + offset, *value));
         }
-        let caller = std::mem::replace(&mut self.frame, Frame { own: own.clone(), references });
+        let caller = std::mem::replace(&mut self.frame, Frame { own: own.clone(), references, located: Vec::new() });
         self.call_depth += 1;
         self.detect_edges(&unit.variables);
         self.body(&unit.body);
@@ -204,7 +206,7 @@ impl Executor<'_> {
             self.memory.pop(own[0].1);
         }
         self.frame = caller;
-        call.outputs.iter().zip(outputs).for_each(|((target, _), values)| self.assign(target, &values));
+        call.outputs.iter().zip(outputs).for_each(|((target, _), values)| _ = self.assign(target, &values));
         result
     }
 

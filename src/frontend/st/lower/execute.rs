@@ -26,6 +26,8 @@ pub type Addresses = Vec<(Term, usize)>;
 pub struct Frame {
     pub own: Addresses,
     pub references: Vec<Addresses>,
+    /// What `Root::Located` stands for.
+    pub located: Addresses,
 }
 
 struct Path {
@@ -129,8 +131,9 @@ impl Executor<'_> {
         match kind {
             StatementKind::Assign(target, value) => {
                 let values = self.values(value);
-                self.assign(target, &values);
+                self.frame.located = self.assign(target, &values);
             }
+            StatementKind::Locate(place) => self.frame.located = self.locate(place),
             StatementKind::Evaluate(call) => _ = self.values(call),
             StatementKind::If(arms, otherwise) => {
                 let body = |position: usize| arms.get(position).map_or(otherwise, |arm| &arm.1);
@@ -161,6 +164,10 @@ impl Executor<'_> {
                     Jump::Continue => continues.extend(path),
                     Jump::Return => returns.extend(path),
                 }
+            }
+            StatementKind::Assert(index, _) if self.project.assertions[*index].is_at_end => {
+                let error = Diagnostic::error(*span, "this assertion is read at the end of a scan");
+                self.findings.refusal = Some(error.help("put it last in the entry, or write `//#ASSERT`"));
             }
             StatementKind::Assert(_, Expr { ty: Type::Temporal, span, .. }) => {
                 let error = Diagnostic::error(*span, "a temporal assertion is read at the end of a scan");

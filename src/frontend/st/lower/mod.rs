@@ -14,6 +14,7 @@ use std::rc::Rc;
 
 pub use encoding::constant_text;
 pub use layout::reachable;
+pub use scan::can_return;
 
 use super::arithmetic::Arithmetic;
 use super::tree::{Project, Requirement};

@@ -71,8 +71,11 @@ impl Task<'_> {
         let starts: Vec<Term> =
             cells.iter().zip(&states).map(|(cell, state)| start(cell, state, elapsed, arithmetic)).collect();
 
-        let is_assertion = |statement: &&Statement| matches!(statement.kind, StatementKind::Assert(..));
-        let closing = if can_return(&unit.body) { 0 } else { unit.body.iter().rev().take_while(is_assertion).count() };
+        let returns = can_return(&unit.body);
+        let is_closing = |statement: &&Statement| {
+            assertion(statement).is_some_and(|(index, _)| !returns || self.project.assertions[index].is_at_end)
+        };
+        let closing = unit.body.iter().rev().take_while(is_closing).count();
         let (body, closing) = unit.body.split_at(unit.body.len() - closing);
         let mut executor = self.executor(&starts, Term::next, arithmetic);
         executor.detect_edges(&unit.variables);
@@ -132,7 +135,11 @@ impl Task<'_> {
                 is_chosen: self.settings.unroll.is_some(),
             },
             memory,
-            frame: Frame { own: at(&self.layout.own), references: self.layout.references.iter().map(at).collect() },
+            frame: Frame {
+                own: at(&self.layout.own),
+                references: self.layout.references.iter().map(at).collect(),
+                located: Vec::new(),
+            },
             reach: Term::bool(true),
             jumps: Default::default(),
             findings: Findings::default(),
@@ -162,7 +169,7 @@ fn assertion(statement: &Statement) -> Option<(usize, &Expr)> {
     if let StatementKind::Assert(index, formula) = &statement.kind { Some((*index, formula)) } else { None }
 }
 
-fn can_return(statements: &[Statement]) -> bool {
+pub fn can_return(statements: &[Statement]) -> bool {
     statements.iter().any(|statement| match &statement.kind {
         StatementKind::Jump(jump) => *jump == Jump::Return,
         StatementKind::If(arms, otherwise) => can_return(otherwise) || arms.iter().any(|(_, body)| can_return(body)),
@@ -172,6 +179,9 @@ fn can_return(statements: &[Statement]) -> bool {
         StatementKind::For(_, body) | StatementKind::While(_, body) | StatementKind::Repeat(body, _) => {
             can_return(body)
         }
-        StatementKind::Assign(..) | StatementKind::Evaluate(_) | StatementKind::Assert(..) => false,
+        StatementKind::Assign(..)
+        | StatementKind::Locate(_)
+        | StatementKind::Evaluate(_)
+        | StatementKind::Assert(..) => false,
     })
 }

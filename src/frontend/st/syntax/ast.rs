@@ -139,7 +139,8 @@ pub enum StatementKind {
     While(Expr, Vec<Statement>),
     Repeat(Vec<Statement>, Expr),
     Jump(Jump),
-    Assert(Expr, Option<Name>),
+    /// With whether it is an `//#ASSERT_AT_END`.
+    Assert(Expr, Option<Name>, bool),
 }
 
 #[derive(Debug)]

@@ -2,13 +2,19 @@
 //!
 //! An `//#ASSERT` comment is no comment here: its text is read as tokens between `Assert` and `EndAssert`.
 
+use std::ops::Range;
+
 use logos::{Filter, Lexer, Logos};
 
 use super::ast::{Binary, Jump, Storage, UnitKind};
 
 pub type Spanned = (usize, Token, usize);
 
+pub const AT_END: &str = "ASSERT_AT_END";
+const MARKS: [&str; 2] = ["ASSERT", AT_END];
+
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(extras = Vec<Range<usize>>)]
 #[logos(skip r"[ \t\n\r\f\u{a0}\u{feff}\x1a]+")]
 #[rustfmt::skip]
 pub enum Token {
@@ -110,21 +116,36 @@ fn rest_of_line(text: &str) -> &str {
     &text[..text.find(['\n', '\r']).unwrap_or(text.len())]
 }
 
+/// The `#word` that opens a comment, in upper case, and where it ends in the comment.
+fn mark(comment: &str) -> Option<(String, usize)> {
+    let text = comment.trim_start().strip_prefix('#')?;
+    let length = text.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(text.len());
+    Some((text[..length].to_ascii_uppercase(), comment.len() - text.len() + length))
+}
+
+/// Notes a comment that is about to be skipped, if it looks meant as an assertion.
+fn note_near_miss(lexer: &mut Lexer<Token>, comment: &str) {
+    let is_near = |word: &str| MARKS.iter().any(|mark| strsim::osa_distance(word, mark) <= 1);
+    if let Some((_, end)) = mark(comment).filter(|(word, _)| is_near(word)) {
+        let opening = lexer.span();
+        lexer.extras.push(opening.start..opening.end + end);
+    }
+}
+
 fn line_comment(lexer: &mut Lexer<Token>) -> Filter<()> {
-    const MARK: &str = "#ASSERT";
     let line = rest_of_line(lexer.remainder());
-    let text = line.trim_start();
-    let marked = text.get(..MARK.len()).is_some_and(|start| start.eq_ignore_ascii_case(MARK));
-    if marked && !text[MARK.len()..].starts_with(|letter: char| letter.is_alphanumeric() || letter == '_') {
-        lexer.bump(line.len() - text.len() + MARK.len());
+    if let Some((_, end)) = mark(line).filter(|(word, _)| MARKS.contains(&word.as_str())) {
+        lexer.bump(end);
         return Filter::Emit(());
     }
+    note_near_miss(lexer, line);
     lexer.bump(line.len());
     Filter::Skip
 }
 
 /// Skips a comment, which may hold others of its kind.
 fn comment(lexer: &mut Lexer<Token>, open: &str, close: &str) -> Filter<()> {
+    note_near_miss(lexer, lexer.remainder());
     let rest = lexer.remainder().as_bytes();
     let (mut depth, mut at) = (1, 0);
     while depth > 0 && at < rest.len() {
@@ -142,7 +163,8 @@ fn pragma(lexer: &mut Lexer<Token>) -> Filter<()> {
     if first.eq_ignore_ascii_case("IF") { Filter::Emit(()) } else { Filter::Skip }
 }
 
-pub fn tokenize(text: &str) -> Vec<Spanned> {
+/// The tokens, and the starts of the comments that only look like assertions.
+pub fn tokenize(text: &str) -> (Vec<Spanned>, Vec<Range<usize>>) {
     let mut scanner =
         Scanner { text, tokens: Vec::new(), in_header: false, in_configuration: false, in_globals: false };
     let has_regions = text.as_bytes().windows(10).any(|window| window.eq_ignore_ascii_case(b"END_REGION"));
@@ -169,7 +191,7 @@ pub fn tokenize(text: &str) -> Vec<Spanned> {
         scanner.push((span.start, token, span.end));
     }
     scanner.tokens.extend(assertion_end.map(|end| (end, Token::EndAssert, end)));
-    scanner.tokens
+    (scanner.tokens, lexer.extras)
 }
 
 struct Scanner<'t> {

@@ -29,7 +29,8 @@ pub fn parse_expression(sources: &Sources, file: FileId, diagnostics: &mut Vec<D
 
 /// `name` as it must be written to be read back.
 pub fn quoted_if_needed(name: &str) -> String {
-    let is_word = matches!(lexer::tokenize(name)[..], [(0, Token::Word(lexer::Word::Name), end)] if end == name.len());
+    let is_word =
+        matches!(lexer::tokenize(name).0[..], [(0, Token::Word(lexer::Word::Name), end)] if end == name.len());
     if is_word { name.to_owned() } else { format!("\"{name}\"") }
 }
 
@@ -38,7 +39,11 @@ pub fn unsupported(span: Span, features: &str) -> Diagnostic {
 }
 
 fn parse(file: FileId, text: &str, is_fragment: bool, diagnostics: &mut Vec<Diagnostic>) -> (File, Option<Expr>) {
-    let mut tokens = lexer::tokenize(text);
+    let (mut tokens, near_misses) = lexer::tokenize(text);
+    diagnostics.extend(near_misses.into_iter().map(|range| {
+        Diagnostic::warning(Span::new(file, range), "this comment is no assertion, and is not checked")
+            .help("an assertion starts with `//#ASSERT`")
+    }));
     if let Some((start, _, end)) = lexer::too_deep(&tokens) {
         let message = format!("this is nested more than {MAX_NESTING} levels deep");
         diagnostics.push(Diagnostic::error(Span::new(file, start..end), message));
@@ -76,6 +81,10 @@ pub enum CaseItem {
 impl Builder<'_> {
     fn span(&self, start: usize, end: usize) -> Span {
         Span::new(self.file, start..end)
+    }
+
+    fn is_at_end(&self, start: usize, end: usize) -> bool {
+        self.text[start..end].to_ascii_uppercase().ends_with(lexer::AT_END)
     }
 
     fn expr(&self, start: usize, kind: ExprKind, end: usize) -> Expr {
@@ -185,6 +194,6 @@ impl Builder<'_> {
 
 /// Where the text has a name.
 pub fn names(text: &str) -> Vec<std::ops::Range<usize>> {
-    let tokens = lexer::tokenize(text).into_iter();
+    let tokens = lexer::tokenize(text).0.into_iter();
     tokens.filter(|(_, token, _)| *token == Token::Word(lexer::Word::Name)).map(|(start, _, end)| start..end).collect()
 }
