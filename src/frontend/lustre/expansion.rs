@@ -265,7 +265,10 @@ impl Expander<'_> {
         let mut system = self.system.finish();
         let cyclic = cuts.first().and_then(|var| Some((*var, system.variables[var].span?)));
         retime(&mut system, &memories, &flags);
-        let unnamed = definitions.into_iter().filter(|(var, _)| is_unnamed(*var)).collect();
+        // Under a clock, a lemma replays only if it names the state itself, and not what that was computed from.
+        let has_clocks = self.flags.keys().any(|active| !active.is_true());
+        let is_spelled_out = |var: Var| is_unnamed(var) && !(has_clocks && system.variables[&var].role == Role::State);
+        let unnamed = definitions.into_iter().filter(|(var, _)| is_spelled_out(*var)).collect();
         Expansion { system: Rc::new(system), properties: self.properties, premises: self.premises, cyclic, unnamed }
     }
 }
