@@ -8,6 +8,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=src/frontend");
     lalrpop::Configuration::new().use_cargo_dir_conventions().process()?;
 
+    // A run on a small model takes a few milliseconds, of which loading and relocating would be a fifth.
+    if std::env::var("TARGET")?.ends_with("linux-gnu") {
+        println!("cargo:rustc-link-lib=static:-bundle=stdc++\ncargo:rustc-link-lib=static:-bundle=gcc_eh");
+        println!("cargo:rustc-link-arg-bins=-no-pie");
+    }
+
     println!("cargo:rerun-if-changed=examples");
     let mut table = String::from("&[");
     for file in walkdir::WalkDir::new("examples").sort_by_file_name() {

@@ -1,5 +1,6 @@
 //! The integration tests. They share one binary, because each further one costs a link against Yices.
 
+mod corners;
 mod delays;
 mod differential;
 mod discovery;

@@ -125,3 +125,12 @@ fn the_replay_command_keeps_the_other_files_and_the_options() {
     );
     assert!(run.result("zero")["replay"].to_string().contains(r#""--cycle-time=10ms","half.st","out.st""#), "{run}");
 }
+
+#[test]
+fn each_example_protocol_is_proved_unaided_and_its_twin_refuted() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/protocols");
+    for model in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let run = crate::support::run(&["prove", model.to_str().unwrap(), "--alone", "--no-faults", "--json"]);
+        assert_eq!([run.verdict("holds"), run.verdict("broken")], ["proved", "violated"], "{run}");
+    }
+}

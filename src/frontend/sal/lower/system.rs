@@ -228,9 +228,12 @@ impl Lowerer<'_> {
                 let vars = free.vars();
                 if vars.iter().any(|var| used.contains(var)) {
                     let role = if vars[0].is_rigid() { Role::Constant } else { Role::Input };
+                    // A type that depends on a constant may be empty, and would then exclude that constant's value.
+                    let mut typed = free.typed.conjuncts();
+                    typed.retain(|part| vars[0].is_rigid() || part.current_vars().iter().all(|var| vars.contains(var)));
                     vars.into_iter().for_each(|var| system.declare(var, role, None));
-                    system.types.extend(free.typed.conjuncts());
-                    roots.extend(free.typed.conjuncts());
+                    system.types.extend(&typed);
+                    roots.extend(typed);
                 }
             }
         }
