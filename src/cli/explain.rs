@@ -113,7 +113,7 @@ fn diagnose(attempt: &Attempt, safety: &Safety, truth: &Answer, trace: &Trace) -
             );
             format!("step 0 is unreachable: {which} breaks the lemma\n    {lemma}")
         }
-        None => "step 0 is unreachable, and a larger k is enough to rule it out".into(),
+        None => "step 0 is unreachable: the assertion is true, and this run would break it".into(),
     }
 }
 

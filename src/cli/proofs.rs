@@ -30,9 +30,6 @@ impl Proofs {
         for path in options.certificate.iter().chain(&options.emit_lemmas) {
             session.check_output(path)?;
         }
-        if options.certificate.is_some() && options.certificate == options.emit_lemmas {
-            return Err(Diagnostic::usage("`--certificate` and `--emit-lemmas` name the same file").into());
-        }
         let (certificate_path, lemmas_path) = (options.certificate.clone(), options.emit_lemmas.clone());
         Ok(Proofs { certificate_path, certificate: String::new(), lemmas_path, lemmas: Vec::new(), count: 0 })
     }

@@ -113,10 +113,13 @@ pub fn install_links(folder: Option<&Path>) -> Result<String, Failure> {
     let program = std::env::current_exe().map_err(|error| Failure::Internal(error.to_string()))?;
     let folder = folder.or(program.parent()).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder).map_err(|error| refuse(folder, error))?;
-    for link in TOOLS.map(|(tool, _)| folder.join(tool)) {
-        if !link.canonicalize().is_ok_and(|target| target == program) {
-            std::os::unix::fs::symlink(&program, &link).map_err(|error| refuse(&link, error))?;
-        }
+    let mut links = TOOLS.map(|(tool, _)| folder.join(tool)).to_vec();
+    links.retain(|link| !link.canonicalize().is_ok_and(|target| target == program));
+    if let Some(taken) = links.iter().find(|link| link.symlink_metadata().is_ok()) {
+        return Err(Diagnostic::usage(format!("`{}` exists, so no link was made", taken.display())).into());
+    }
+    for link in links {
+        std::os::unix::fs::symlink(&program, &link).map_err(|error| refuse(&link, error))?;
     }
     Ok(format!("{} now has {}\n", folder.display(), TOOLS.map(|(tool, _)| tool).join(", ")))
 }

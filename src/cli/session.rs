@@ -1,5 +1,6 @@
 //! The working thread's view of a run: the loaded program, the options, and the way to publish results.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::mpsc::Sender;
@@ -12,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Sources};
 use crate::engine::Budget;
 use crate::engine::portfolio::Settings;
 use crate::frontend::{self, LoadOptions, Lowered, Program};
-use crate::ir::System;
+use crate::ir::{Set, System};
 use crate::report::{Kind, Outcome, StateDiagram};
 use crate::solver::Deadline;
 
@@ -29,6 +30,8 @@ pub struct Session {
     pub systems: Vec<(Rc<System>, Rc<System>)>,
     events: Sender<Event>,
     tasks: Vec<Task>,
+    /// The output files.
+    claimed: RefCell<Set<PathBuf>>,
 }
 
 struct Task {
@@ -56,7 +59,18 @@ impl Session {
         diagnostics.into_iter().for_each(|warning| _ = events.send(Event::Warning(warning)));
         common.views.paths().try_for_each(|path| sources.check_output(path))?;
         let names = names.into_iter().cloned().collect();
-        Ok(Session { sources, program, files, names, common, deadline, systems: Vec::new(), events, tasks: Vec::new() })
+        Ok(Session {
+            sources,
+            program,
+            files,
+            names,
+            common,
+            deadline,
+            systems: Vec::new(),
+            events,
+            tasks: Vec::new(),
+            claimed: RefCell::default(),
+        })
     }
 
     fn send(&self, event: Event) {
@@ -97,6 +111,12 @@ impl Session {
 
     /// Refuses a bad output file before any work is done.
     pub fn check_output(&self, path: &Path) -> Result<(), Diagnostic> {
+        let whole = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
+        if self.common.junit.as_deref().map(whole) == Some(whole(path))
+            || !self.claimed.borrow_mut().insert(whole(path))
+        {
+            return Err(Diagnostic::usage(format!("two options would write `{}`", path.display())));
+        }
         self.sources.check_output(path)
     }
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::diagnostic::{FileId, Sources, Span};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::ir::Map;
 
 #[derive(Default)]
@@ -87,4 +87,24 @@ impl Index {
         };
         self.references = names.into_iter().filter_map(|range| resolve(Span::new(file, range))).collect();
     }
+}
+
+/// Parses a text whose broken statements are blanked out, for a parser that would drop their whole unit.
+/// Every place stays where it was.
+pub(super) fn parse_around_errors<Tree>(text: &str, parse: impl Fn(&str, &mut Vec<Diagnostic>) -> Tree) -> Tree {
+    const MOST_REPAIRS: usize = 5;
+    let mut text = text.to_owned();
+    for _ in 0..MOST_REPAIRS {
+        let mut errors = Vec::new();
+        let tree = parse(&text, &mut errors);
+        let Some(error) = errors.iter().filter(|error| error.is_error()).find_map(|error| error.span) else {
+            return tree;
+        };
+        // The statement ends before the token that did not fit, or else at the end of that token's line.
+        let before = text[..error.range().start].trim_end().len();
+        let end = text[before..].find('\n').map_or(text.len(), |at| before + at);
+        let start = text[..before].rfind([';', '\n']).map_or(0, |at| at + 1);
+        text.replace_range(start..end, &" ".repeat(end - start));
+    }
+    parse(&text, &mut Vec::new())
 }

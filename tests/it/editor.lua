@@ -79,5 +79,7 @@ prove_first("proved")
 open("m.st")
 assert(ask("textDocument/definition", { position = at("IF go") }).range.start.line == 1)
 prove_first("violated")
+vim.api.nvim_buf_set_lines(0, 4, 5, true, { "n := n +" })
+assert(ask("textDocument/hover", { position = at("n := n") }).contents.value == "n : INT")
 
 vim.cmd("qall!")

@@ -127,6 +127,7 @@ fn bad_arguments_exit_with_2_and_name_the_cause() {
         (&["prove", "missing.sal"], "cannot read `missing.sal`"),
         (&["prove", "small", "--emit-lemmas", "m.sal"], "it is an input"),
         (&["prove", "small", "--certificate", "nowhere/proof.smt2"], "folder does not exist"),
+        (&["prove", "small", "--certificate", "one", "--junit", "./one"], "two options would write"),
         (&["export", "--format", "horn"], "exactly one assertion"),
     ] {
         let run = run_sal(COLLATZ, args);

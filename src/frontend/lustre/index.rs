@@ -2,11 +2,16 @@
 
 use super::syntax::{self, ast};
 use crate::diagnostic::{FileId, Sources};
+use crate::frontend::index::parse_around_errors;
 use crate::frontend::{DeclarationKind as Kind, Index};
 
 pub fn index(sources: &mut Sources, file: FileId) -> Index {
-    let (text, mut tree, mut index) = (&sources.file(file).text, ast::Declarations::default(), Index::default());
-    syntax::parse_file(file, text, &mut tree, &mut Vec::new());
+    let (text, mut index) = (&sources.file(file).text, Index::default());
+    let tree = parse_around_errors(text, |text, errors| {
+        let mut tree = ast::Declarations::default();
+        syntax::parse_file(file, text, &mut tree, errors);
+        tree
+    });
     let mut declare = |ident: &ast::Ident, kind, detail: &str| index.declare(&ident.name, ident.span, kind, detail);
     let type_of = |constant: &ast::Constant| constant.ty.as_ref().map_or("const", |ty| sources.snippet(ty.span));
     let mut groups: Vec<&ast::Group> = Vec::new();

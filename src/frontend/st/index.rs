@@ -2,10 +2,12 @@
 
 use super::syntax::{self, ast};
 use crate::diagnostic::{FileId, Sources};
+use crate::frontend::index::parse_around_errors;
 use crate::frontend::{DeclarationKind as Kind, Index};
 
 pub fn index(sources: &mut Sources, file: FileId) -> Index {
-    let (tree, mut index) = (syntax::parse_file(sources, file, &mut Vec::new()), Index::default());
+    let tree = parse_around_errors(&sources.file(file).text, |text, errors| syntax::parse(file, text, false, errors).0);
+    let mut index = Index::default();
     tree.types.iter().for_each(|ty| declare(sources, &ty.name, &ty.ty, Kind::Type, &mut index));
     tree.data_blocks.iter().for_each(|block| declare(sources, &block.name, &block.ty, Kind::Constant, &mut index));
     for unit in &tree.units {

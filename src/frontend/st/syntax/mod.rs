@@ -38,7 +38,7 @@ pub fn unsupported(span: Span, features: &str) -> Diagnostic {
     Diagnostic::error(span, format!("{features} are not supported"))
 }
 
-fn parse(file: FileId, text: &str, is_fragment: bool, diagnostics: &mut Vec<Diagnostic>) -> (File, Option<Expr>) {
+pub fn parse(file: FileId, text: &str, is_fragment: bool, diagnostics: &mut Vec<Diagnostic>) -> (File, Option<Expr>) {
     let (mut tokens, near_misses) = lexer::tokenize(text);
     diagnostics.extend(near_misses.into_iter().map(|range| {
         Diagnostic::warning(Span::new(file, range), "this comment is no assertion, and is not checked")
