@@ -57,9 +57,8 @@ impl Session {
         _ = events.send(Event::Sources(sources.clone()));
         let Some(program) = program else { return Err(Failure::Input(diagnostics)) };
         diagnostics.into_iter().for_each(|warning| _ = events.send(Event::Warning(warning)));
-        common.views.paths().try_for_each(|path| sources.check_output(path))?;
         let names = names.into_iter().cloned().collect();
-        Ok(Session {
+        let session = Session {
             sources,
             program,
             files,
@@ -70,7 +69,9 @@ impl Session {
             events,
             tasks: Vec::new(),
             claimed: RefCell::default(),
-        })
+        };
+        session.common.views.paths().try_for_each(|path| session.check_output(path))?;
+        Ok(session)
     }
 
     fn send(&self, event: Event) {

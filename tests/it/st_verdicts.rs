@@ -186,7 +186,7 @@ fn a_loop_needs_a_proved_bound() {
                 last := 0; FOR i := 1 TO n DO last := i; END_FOR; END_PROGRAM";
     expect_verdicts(text, &[], &[("last < 100", "unknown"), ("last = n", "unknown"), ("last <> 5", "violated")]);
     expect_verdicts(text, &["--unroll", "255"], &[("last < 100", "violated"), ("last = n", "proved")]);
-    assert_eq!(fault_results(&run_st(text, &["prove", "--assert", "TRUE"])), ["faults in P: unknown"]);
+    assert_eq!(fault_results(&run_st(text, &["prove", "--assert", "TRUE"])), ["unbounded loop: unknown"]);
     let endless = "PROGRAM P VAR i : SINT; END_VAR FOR i := 0 TO 127 DO ; END_FOR; END_PROGRAM";
     expect_verdicts(endless, &[], &[("FALSE", "unknown")]);
 }
@@ -297,6 +297,6 @@ fn a_negative_number_widens_even_the_widest_unsigned_type() {
 fn a_fault_that_rests_on_a_guess_has_a_name() {
     let text = "PROGRAM P VAR_INPUT n : INT; END_VAR VAR i, x : INT; a : ARRAY[0..3] OF INT; END_VAR
                 i := 0; x := 0; WHILE i < n AND i < 10 DO x := x + a[i] + 1; i := i + 1; END_WHILE; END_PROGRAM";
-    let faults = fault_results(&run_st(text, &["prove"]));
+    let faults = fault_results(&run_st(text, &["prove", "--assert", "TRUE"]));
     assert!(faults.len() == 2 && faults.iter().all(|fault| !fault.starts_with(':')), "{faults:?}");
 }

@@ -182,7 +182,9 @@ impl Engine for Ic3 {
             let top = self.frames.top();
             for bad in self.bad.clone() {
                 if let Some(trace) = self.settle(&bad, budget)? {
-                    return Ok(Claim::Fails { shortest: sees_all_runs && trace.steps() <= top, trace });
+                    // In the first round, a later conjunct may yet fail in an initial state.
+                    let cleared = if top > 1 { top } else { 0 };
+                    return Ok(Claim::Fails { shortest: sees_all_runs && trace.steps() <= cleared, trace });
                 }
             }
             if sees_all_runs {
