@@ -32,7 +32,9 @@ impl Worker {
     pub fn fork(job: impl FnOnce()) -> io::Result<Worker> {
         let (lifeline, held) = io::pipe()?;
         let parent = std::process::id();
-        // SAFETY: the child has only this thread. It touches no lock that another could have held, except the
+        // If another thread held the library at the fork, as happens in tests, the child would wait for ever.
+        let _yices = super::yices::Yices::acquire();
+        // SAFETY: the child has only this thread. It touches no lock that another can hold now, except the
         // allocator's, which the C library resets, and it leaves by `_exit`.
         let id = checked(unsafe { libc::fork() })?;
         if id != 0 {
