@@ -18,6 +18,9 @@ use yices2::sys;
 pub use context::{Context, Model, Theories};
 pub use terms::{Expr, Gate};
 
+/// Reading a model takes time in proportion to all the terms that exist, so those of finished solvers are cleared.
+const MOST_STALE_TERMS: u32 = 20_000;
+
 /// Holds whether the library has been initialised.
 static LIBRARY: Mutex<bool> = Mutex::new(false);
 
@@ -36,6 +39,12 @@ impl Yices {
             if !std::mem::replace(&mut *initialised, true) {
                 // SAFETY: the lock is held, and this runs once.
                 unsafe { sys::yices_init() };
+            }
+            // SAFETY: the lock is held and no handle exists, so neither does a context or a model.
+            unsafe {
+                if sys::yices_num_terms() > MOST_STALE_TERMS {
+                    sys::yices_reset();
+                }
             }
             let lock = Rc::new(initialised);
             HELD.set(Rc::downgrade(&lock));

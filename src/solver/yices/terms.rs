@@ -10,7 +10,7 @@ use yices2::sys;
 use super::Yices;
 use crate::ir::{Number, Relation, Sort};
 
-/// A Yices term. Terms are never collected, so it stays valid.
+/// A Yices term. It stays valid for as long as some `Yices` handle exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Expr(pub(super) sys::term_t);
