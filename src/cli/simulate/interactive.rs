@@ -75,7 +75,10 @@ impl Console<'_, '_> {
             }
         };
         match instruction {
-            "help" | "?" => return Ok(self.say(format!("  {HELP}"))),
+            "help" | "?" => {
+                self.say(format!("  {HELP}"));
+                return Ok(());
+            }
             "print" | "p" => return self.print(rest),
             "trace" => {
                 let trace = self
@@ -83,7 +86,8 @@ impl Console<'_, '_> {
                     .simulation
                     .trace()?
                     .ok_or_else(|| Diagnostic::usage("the run is too long to be on record"))?;
-                return Ok(self.say(render_trace(&self.view(&trace), "initial state")));
+                self.say(render_trace(&self.view(&trace), "initial state"));
+                return Ok(());
             }
             "list" => {}
             "undo" | "u" => {

@@ -151,8 +151,11 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// The module, the assertions on it, and the names of those that could not be lowered. An assertion names its module.
-fn lower(session: &mut Session) -> Result<(Rc<System>, Vec<Property>, Vec<String>), Failure> {
+/// The module, the assertions on it, and the names of those that could not be lowered.
+type Parts = (Rc<System>, Vec<Property>, Vec<String>);
+
+/// An assertion names its module.
+fn lower(session: &mut Session) -> Result<Parts, Failure> {
     let (target, names) = (session.names.first().cloned(), session.program.assertions());
     if session.names.len() > 1 {
         return Err(Diagnostic::usage("name at most one module or assertion").into());

@@ -61,10 +61,10 @@ impl Stepper {
         for _ in 0..TRIES {
             let drawn = self.draw(&plan, before, &fixed)?;
             let state = self.evaluate(&plan, before, drawn, suspect, &mut found.is_suspect)?;
-            if let Some(state) = state.filter(|state| holds(&request.demands, state)) {
-                if holds(&request.wishes, found.state.insert(state)) {
-                    return Ok(found);
-                }
+            if let Some(state) = state.filter(|state| holds(&request.demands, state))
+                && holds(&request.wishes, found.state.insert(state))
+            {
+                return Ok(found);
             }
         }
         found.is_suspect = true;
