@@ -152,6 +152,8 @@ pub struct Common {
     /// Called by the name of a SAL tool.
     #[arg(skip)]
     pub as_sal: bool,
+    #[arg(skip)]
+    pub records_visits: bool,
     #[command(flatten)]
     pub views: super::outputs::Views,
     #[command(flatten)]

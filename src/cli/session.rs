@@ -52,7 +52,11 @@ impl Session {
         let (program, diagnostics) = frontend::load(
             &mut sources,
             &files,
-            &LoadOptions { settings: common.settings.clone(), plc: common.plc.clone() },
+            &LoadOptions {
+                settings: common.settings.clone(),
+                plc: common.plc.clone(),
+                records_visits: common.records_visits,
+            },
         );
         _ = events.send(Event::Sources(sources.clone()));
         let Some(program) = program else { return Err(Failure::Input(diagnostics)) };

@@ -4,6 +4,7 @@ mod index;
 pub mod lustre;
 mod parsing;
 mod program;
+mod recorder;
 pub mod sal;
 mod st;
 mod watch;

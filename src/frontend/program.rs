@@ -11,6 +11,8 @@ pub struct LoadOptions {
     /// `--set NAME=VALUE`, with the value in the program's language.
     pub settings: Vec<(String, String)>,
     pub plc: PlcOptions,
+    /// Systems list their visits, for test coverage.
+    pub records_visits: bool,
 }
 
 /// The comments are the text of `--help`.

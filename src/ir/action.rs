@@ -3,7 +3,7 @@
 //! One rule stands for every language's frame conditions: in a step, a `Role::State` variable keeps its value
 //! unless a command that fires writes it. In the initial state, what no command writes is free.
 
-use super::{Hazard, Interval, OrderedMap, Term, Var};
+use super::{Hazard, Interval, OrderedMap, Term, Var, Visit};
 use crate::diagnostic::Span;
 
 /// Longer choices are nested, so that every selector is small enough to be encoded in Booleans.
@@ -36,6 +36,8 @@ pub struct Command {
     pub guard_hazards: Vec<Hazard>,
     /// What can go wrong in the assignments, if the command fires.
     pub hazards: Vec<Hazard>,
+    /// The sites that a run passes if the command fires.
+    pub visits: Vec<Visit>,
 }
 
 /// How a trace names a command.
@@ -75,6 +77,7 @@ impl Command {
             relation,
             guard_hazards: Vec::new(),
             hazards: Vec::new(),
+            visits: Vec::new(),
         }
     }
 }

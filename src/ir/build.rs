@@ -6,6 +6,12 @@ use std::ops::{BitAnd, BitOr, Not};
 
 use super::{Enumeration, Linear, Modality, Number, Op, Path, Relation, Sort, Term, Value, Var};
 
+impl From<bool> for Term {
+    fn from(truth: bool) -> Term {
+        Term::bool(truth)
+    }
+}
+
 impl Term {
     pub fn constant(value: Value) -> Term {
         let sort = match &value {

@@ -5,6 +5,8 @@ mod action;
 mod bits;
 mod bounds;
 mod build;
+mod coverage;
+mod decision;
 mod eval;
 mod eval_forall;
 mod fault;
@@ -30,6 +32,8 @@ mod word;
 
 pub use action::{Action, Command, Origin, Update};
 pub use bounds::Interval;
+pub use coverage::{Event, Point, Site, SiteKind, Visit};
+pub use decision::{Decision, Gate, Pair, Vector, flipped};
 pub use eval::{EvalError, Evaluator};
 pub use fault::{Fault, FaultKind, Hazard, Stage};
 pub use float::{Float, Rounding};

@@ -7,7 +7,10 @@ use std::rc::Rc;
 
 use petgraph::prelude::DiGraphMap;
 
-use super::{Action, Command, Hazard, Modality, Notation, Op, OrderedMap, OrderedSet, Path, Term, Var};
+use super::{
+    Action, Command, Hazard, Modality, Notation, Op, OrderedMap, OrderedSet, Path, Stage, State, Term, Value, Var,
+    Visit,
+};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +35,10 @@ pub struct System {
     pub watched: Vec<Signal>,
     /// The milliseconds since the state before, if the language gives steps a duration. Only diagrams read it.
     pub elapsed: Option<Term>,
+    /// The visits that belong to no command. Like those that do, they are recorded only on request.
+    pub visits: Vec<(Stage, Visit)>,
+    /// Holds from the state on in which a run has left what is modelled, such as the rounds of a loop.
+    pub astray: Option<Term>,
 }
 
 /// An input that stands for a value that is not modelled, such as a sine. A proof holds whatever it is, but a
@@ -154,6 +161,20 @@ impl System {
     pub fn without_guessing(&self) -> System {
         let avoids = Command::assigning([], Term::all(self.guesses.iter().map(|guess| guess.avoided)));
         System { step: Action::All(vec![self.step.clone(), Action::Command(avoids)]), ..self.clone() }
+    }
+
+    /// The runs from this state on. `None` if it holds an array, which no term can stand for.
+    pub fn starting_in(&self, state: &State) -> Option<System> {
+        let (mut updates, mut pins) = (Vec::new(), Vec::new());
+        for var in self.state_vars().chain(self.with_role(Role::Constant)) {
+            let value = Term::constant(state.get(&var).filter(|value| !matches!(value, Value::Array(_)))?.clone());
+            if self.variables[&var].role == Role::State && !matches!(var.sort(), super::Sort::Opaque(_)) {
+                updates.push((var, Some(value)));
+            } else {
+                pins.push(Term::var(var).equals(value));
+            }
+        }
+        Some(System { init: Action::Command(Command::assigning(updates, Term::all(pins))), ..self.clone() })
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = Var> {

@@ -70,6 +70,23 @@ impl Trace {
         position + before.map(|stretch| stretch.steps() - stretch.period()).sum::<usize>()
     }
 
+    /// Goes on with a run that starts in the last state.
+    pub fn append(&mut self, system: &System, rest: Trace) {
+        let (joint, of_init) = (self.states.len() - 1, system.initial_choices());
+        let choices = system.with_role(super::Role::Choice).filter(|var| !of_init.contains(var));
+        self.states[joint].extend(choices.filter_map(|var| Some((var, rest.states[0].get(&var)?.clone()))));
+        self.states.extend(rest.states.into_iter().skip(1));
+        self.stretches
+            .extend(rest.stretches.into_iter().map(|stretch| Stretch { start: stretch.start + joint, ..stretch }));
+    }
+
+    /// Ends the run in the first listed state that takes at least this many steps.
+    pub fn truncate(&mut self, steps: usize) {
+        let Some(last) = (0..self.states.len()).find(|position| self.step_of(*position) >= steps) else { return };
+        self.states.truncate(last + 1);
+        self.stretches.retain(|stretch| stretch.end() <= last);
+    }
+
     pub fn stretch_ending_at(&self, position: usize) -> Option<&Stretch> {
         self.stretches.iter().find(|stretch| stretch.end() == position)
     }

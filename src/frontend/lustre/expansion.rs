@@ -14,8 +14,8 @@ use super::retiming::retime;
 use super::template::{Model, Stream, Template};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{
-    Action, Command, Hazard, Interval, Map, OrderedMap, OrderedSet, Rewriter, Role, Signal, SignalKind, Sort, System,
-    Term, Var, dependency_order,
+    Action, Command, Hazard, Interval, Map, OrderedMap, OrderedSet, Rewriter, Role, Signal, SignalKind, Sort, Stage,
+    System, Term, Var, Visit, dependency_order,
 };
 
 /// How many scalars and calls a program may have when every call is written out.
@@ -210,6 +210,11 @@ impl Expander<'_> {
             self.system
                 .hazards
                 .push(Hazard { condition: active & renaming.rewrite(hazard.condition), ..hazard.clone() });
+        }
+        for Visit { site, reach, values } in &template.visits {
+            let (reach, values) =
+                (active & renaming.rewrite(*reach), values.iter().map(|value| renaming.rewrite(*value)));
+            self.system.visits.push((Stage::State, Visit { site: site.clone(), reach, values: values.collect() }));
         }
         for (name, (formula, span)) in &template.properties {
             if let Some((premise, span)) = template.premise((*formula, *span)) {

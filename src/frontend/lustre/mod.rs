@@ -36,7 +36,7 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
         let file = sources.add(format!("--set {name}"), value.as_str());
         settings.extend(syntax::parse_expression(file, value, &mut diagnostics).map(|value| (name.as_str(), value)));
     }
-    let model = check::check(&declarations, &settings, &mut diagnostics);
+    let model = check::check(&declarations, &settings, options.records_visits, &mut diagnostics);
     let top = model.main.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
     let main = top.and_then(|top| expand(&model, top).map_err(|error| diagnostics.push(error)).ok());
     if let Some((stream, span)) = main.as_ref().and_then(|main| main.cyclic) {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::types::Type;
 use crate::diagnostic::Span;
-use crate::ir::{Hazard, OrderedMap, SignalKind, Term, Var};
+use crate::ir::{Hazard, OrderedMap, SignalKind, Term, Var, Visit};
 
 #[derive(Debug)]
 pub struct Model {
@@ -43,6 +43,7 @@ pub struct Template {
     /// By the place of an implication, its premise.
     pub premises: OrderedMap<Span, (Term, Span)>,
     pub hazards: Vec<Hazard>,
+    pub visits: Vec<Visit>,
     /// The `tel`.
     pub end: Option<Span>,
 }

@@ -39,7 +39,7 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
     if checker.diagnostics.is_empty() {
         checker.diagnostics = cycles::warnings(&checker.tables);
     }
-    let mut program = Sal { checker, roots, cache: Cache::default(), targets: Map::default() };
+    let mut program = Sal { checker, roots, cache: Cache::new(options.records_visits), targets: Map::default() };
     diagnostics.extend(program.diagnostics(sources));
     if !diagnostics.iter().any(Diagnostic::is_error) {
         diagnostics.extend(program.checker.unused_settings().map(|name| program.unknown_setting(name)));

@@ -74,7 +74,12 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
     let Some(cycle_time) = cycle_time.ok().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) else {
         return (None, diagnostics);
     };
-    let settings = Settings { cycle_time, checks_overflow: options.plc.checks_overflow, unroll: options.plc.unroll };
+    let settings = Settings {
+        cycle_time,
+        checks_overflow: options.plc.checks_overflow,
+        unroll: options.plc.unroll,
+        records_visits: options.records_visits,
+    };
     (
         Some(Box::new(Plc { project: checker.project, entry, requirements, settings, modules: OrderedMap::default() })),
         diagnostics,

@@ -99,6 +99,8 @@ pub enum StatementKind {
 pub struct Arm {
     /// Closed ranges of constants.
     pub labels: Vec<(i128, i128)>,
+    /// Of the labels.
+    pub span: Span,
     pub body: Vec<Statement>,
 }
 

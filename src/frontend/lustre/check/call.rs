@@ -33,7 +33,7 @@ impl<'a> Checker<'a> {
             return self.error(span, "a constant cannot call a node or a function");
         }
         let known = self.hazard_count();
-        let values = self.used_if(Some(clock), |checker| checker.all(args));
+        let values = self.used_if(Some(clock), |checker| checker.reached(|_| clock, |checker| checker.all(args)));
         let Some((position, _, (node, template))) = self.nodes.get_full(&callee.name) else {
             return self.unknown("node", callee, self.nodes.keys().cloned().chain(BUILT_IN.map(Into::into)).collect());
         };
@@ -99,7 +99,9 @@ impl<'a> Checker<'a> {
         let ExprKind::Call(callee, args) = &call.kind else {
             return self.error(call.span, "expected the call that `condact` is to run");
         };
-        let (active, initial) = (self.formula(clock), self.tuple(defaults));
+        let (active, initial) =
+            (self.reached(|_| Term::bool(true), |checker| checker.formula(clock)), self.tuple(defaults));
+        self.recorder.test(clock.span, Term::bool(true), Term::all(active), [Some(call.span), None]);
         let value = self.node_call(callee, args, active.unwrap_or(Term::bool(true)), call.span)?;
         let (active, initial) = active.zip(initial)?;
         let place = defaults.first().zip(defaults.last()).map_or(span, |(first, last)| first.span.to(last.span));

@@ -17,6 +17,14 @@ pub fn choose(condition: Term, then: &[Term], otherwise: &[Term]) -> Vec<Term> {
 
 impl Checker<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Option<Typed> {
+        let entered = self.recorder.enter(expr);
+        let value = self.compute(expr);
+        let truth = value.as_ref().filter(|value| matches!(value.ty, Type::Bool)).map(|value| value.leaves[0]);
+        self.recorder.leave(entered, truth, self.reach);
+        value
+    }
+
+    fn compute(&mut self, expr: &Expr) -> Option<Typed> {
         match &expr.kind {
             ExprKind::Invalid => None,
             ExprKind::Name(name) => self.name(name),
@@ -32,6 +40,8 @@ impl Checker<'_> {
             ExprKind::Binary(op, operands) => self.binary(*op, &operands[0], &operands[1], expr.span),
             ExprKind::If(parts) => {
                 let condition = self.formula(&parts[0]);
+                let arms = [Some(parts[1].span), Some(parts[2].span)];
+                self.recorder.test(parts[0].span, self.reach, Term::all(condition), arms);
                 self.branches(condition, &parts[1], &parts[2])
             }
             ExprKind::Call(callee, args) => self.call(callee, args, expr.span),
@@ -79,7 +89,7 @@ impl Checker<'_> {
     /// Checks an operand whose value only matters if `condition` holds, so that a fault in it is harmless otherwise.
     pub(super) fn used_if<T>(&mut self, condition: Option<Term>, check: impl FnOnce(&mut Self) -> T) -> T {
         let known = self.hazard_count();
-        let result = check(self);
+        let result = self.reached(|outer| outer & Term::all(condition), check);
         for hazard in self.scope.iter_mut().flat_map(|scope| &mut scope.hazards[known..]) {
             hazard.condition = hazard.condition & Term::all(condition);
         }
@@ -121,7 +131,7 @@ impl Checker<'_> {
 
     fn pre(&mut self, operand: &Expr, span: Span) -> Option<Typed> {
         let known = self.hazard_count();
-        let value = self.expr(operand)?;
+        let value = self.reached(|_| Term::bool(true), |checker| checker.expr(operand))?;
         self.settle_hazards(known);
         let scope = self.memory("`pre`", span)?;
         let sorts = value.ty.leaves("").into_iter().map(|(_, sort, _)| sort);

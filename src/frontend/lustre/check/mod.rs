@@ -8,6 +8,7 @@ mod call;
 mod expression;
 mod globals;
 mod node;
+mod sites;
 
 use std::rc::Rc;
 
@@ -17,6 +18,7 @@ use super::syntax::ast::{Declarations, Expr, Ident, Node, Statement};
 use super::template::{Model, Stream, Template};
 use super::types::Type;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::frontend::recorder::Recorder;
 use crate::ir::{Map, OrderedMap, Term, Var};
 use globals::Globals;
 use node::Scope;
@@ -46,6 +48,11 @@ struct Checker<'a> {
     scope: Option<Scope>,
     parameters: Vec<(Rc<str>, Stream)>,
     functions: OrderedMap<usize, Vec<Var>>,
+    /// Whether templates get their visits.
+    records: bool,
+    recorder: Recorder,
+    /// When the expression at hand is evaluated, while the recorder is on.
+    reach: Term,
     diagnostics: &'a mut Vec<Diagnostic>,
 }
 
@@ -53,6 +60,7 @@ struct Checker<'a> {
 pub fn check<'a>(
     declarations: &'a Declarations,
     settings: &'a [(&'a str, Expr)],
+    records: bool,
     diagnostics: &'a mut Vec<Diagnostic>,
 ) -> Model {
     let mut checker = Checker {
@@ -62,6 +70,9 @@ pub fn check<'a>(
         scope: None,
         parameters: Vec::new(),
         functions: OrderedMap::default(),
+        records,
+        recorder: Recorder::default(),
+        reach: Term::bool(true),
         diagnostics,
     };
     checker.check_globals(settings);

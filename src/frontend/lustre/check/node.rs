@@ -122,7 +122,9 @@ impl<'a> Checker<'a> {
         self.scope = Some(scope);
         for statement in node.statements() {
             match statement {
-                Statement::Equation(targets, value) => _ = self.equation(targets, value),
+                Statement::Equation(targets, value) => {
+                    self.recording(node, targets, value, |checker| _ = checker.equation(targets, value))
+                }
                 Statement::Assert(formula) => {
                     let assumed = self.formula(formula);
                     self.node_scope().template.assumptions.extend(assumed);
@@ -171,10 +173,12 @@ impl<'a> Checker<'a> {
 
     pub(super) fn constant_value(&mut self, expr: &Expr, expected: Option<&Type>) -> Option<Typed> {
         let was = self.scope.as_mut().is_some_and(|scope| std::mem::replace(&mut scope.in_constant, true));
+        let recorder = std::mem::take(&mut self.recorder);
         let value = match expected {
             Some(ty) => self.expect(expr, ty),
             None => self.expr(expr),
         };
+        self.recorder = recorder;
         self.scope.iter_mut().for_each(|scope| scope.in_constant = was);
         value
     }

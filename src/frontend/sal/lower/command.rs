@@ -7,7 +7,7 @@ use super::value::{Env, Value};
 use super::{Fallible, Lowerer};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::sal::tree::{self, LocalId, Rules};
-use crate::ir::{Action, Command, Hazard, Origin, Role, System, Term};
+use crate::ir::{Action, Command, Hazard, Origin, Role, System, Term, Visit};
 
 /// A multi-command with more indices than this is one command whose index is chosen in each step.
 const MAX_EXPANDED: usize = 4096;
@@ -30,6 +30,7 @@ struct Draft {
     guard_hazards: Vec<Hazard>,
     effects: Effects,
     hazards: Vec<Hazard>,
+    visits: Vec<Visit>,
 }
 
 impl Lowerer<'_> {
@@ -42,7 +43,8 @@ impl Lowerer<'_> {
         system: &mut System,
     ) -> Fallible<Vec<Action>> {
         let mut outside = Effects::default();
-        let ((), hazards) = self.collecting(|this| this.effects(&rules.definitions, env, primed, &mut outside))?;
+        let (((), hazards), visits) =
+            self.visiting(|this| this.collecting(|this| this.effects(&rules.definitions, env, primed, &mut outside)))?;
         let mut drafts = self.drafts(rules, env, primed, owner, system)?;
         let overlaps = |draft: &Draft| draft.effects.writes.keys().any(|var| outside.writes.contains_key(var));
         let merged = drafts.iter().any(overlaps);
@@ -50,6 +52,7 @@ impl Lowerer<'_> {
             for draft in &mut drafts {
                 self.quietly(|this| this.effects(&rules.definitions, env, primed, &mut draft.effects))?;
                 draft.hazards.extend(hazards.iter().cloned());
+                draft.visits.extend_from_slice(&visits);
             }
         }
         let commands = drafts.into_iter().map(|draft| self.finish(draft, primed)).collect::<Fallible<Vec<_>>>()?;
@@ -59,8 +62,14 @@ impl Lowerer<'_> {
         if rules.definitions.is_empty() {
             return Ok(vec![Action::default()]);
         }
-        let always =
-            Draft { origin: None, guard: Term::bool(true), guard_hazards: Vec::new(), effects: outside, hazards };
+        let always = Draft {
+            origin: None,
+            guard: Term::bool(true),
+            guard_hazards: Vec::new(),
+            effects: outside,
+            hazards,
+            visits,
+        };
         let always = self.finish(always, primed)?;
         Ok(vec![if rules.commands.is_empty() { always } else { Action::All(vec![always, Action::one_of(commands)]) }])
     }
@@ -82,19 +91,23 @@ impl Lowerer<'_> {
             self.instances_of(&command.indices, whole, system, &mut instances)?;
             let is_chosen = instances.iter().any(|instance| instance.is_chosen);
             for instance in instances {
-                let (guard, guard_hazards) = self.collecting(|this| match &command.guard {
+                let evaluate = |this: &mut Self| match &command.guard {
                     Some(guard) => {
                         Ok(instance.belongs & this.when(|| instance.belongs, |this| this.term(guard, &instance.env))?)
                     }
                     None => Ok(Term::all(enabled.iter().map(|guard: &Term| !*guard))),
-                })?;
+                };
+                let ((guard, guard_hazards), visits) = self.visiting(|this| this.collecting(evaluate))?;
+                let visits = self.guard_visits(command, (instance.belongs, guard), visits, primed, system);
                 if !is_chosen {
                     enabled.push(guard);
                 }
                 if guard.is_false() && guard_hazards.is_empty() && !command.indices.is_empty() {
                     continue;
                 }
-                drafts.push(self.draft(command, instance, (guard, guard_hazards), primed, owner)?);
+                let mut draft = self.draft(command, instance, (guard, guard_hazards), primed, owner)?;
+                draft.visits.extend(visits);
+                drafts.push(draft);
             }
             if let Some(guard) = command.guard.as_ref().filter(|_| is_chosen && has_else) {
                 let mut holds = |this: &mut Self, env: &Env| this.term(guard, env);
@@ -116,11 +129,12 @@ impl Lowerer<'_> {
         let mut effects = Effects::default();
         let assignments = if guard.is_false() { &[] } else { &command.assignments[..] };
         self.known.push(guard);
-        let ((), hazards) = self.collecting(|this| this.effects(assignments, &instance.env, primed, &mut effects))?;
+        let (((), hazards), visits) = self
+            .visiting(|this| this.collecting(|this| this.effects(assignments, &instance.env, primed, &mut effects)))?;
         self.known.pop();
         let label = command.label.as_ref().map(|label| label.to_string());
         let origin = Origin { owner: owner.to_string(), label, indices: instance.indices, span: command.span };
-        Ok(Draft { origin: Some(origin), guard, guard_hazards, effects, hazards })
+        Ok(Draft { origin: Some(origin), guard, guard_hazards, effects, hazards, visits })
     }
 
     fn instances_of(
@@ -157,7 +171,7 @@ impl Lowerer<'_> {
     }
 
     fn finish(&mut self, draft: Draft, primed: bool) -> Fallible<Action> {
-        let Draft { origin, guard, guard_hazards, effects, hazards } = draft;
+        let Draft { origin, guard, guard_hazards, effects, hazards, visits } = draft;
         let (updates, relation) = effects.resolve(primed);
         let span = origin.as_ref().map_or(self.place, |origin| origin.span);
         timeless(guard, span)?;
@@ -165,7 +179,7 @@ impl Lowerer<'_> {
         for update in &updates {
             update.value.map_or(Ok(()), |value| timeless(value, update.span.unwrap_or(span)))?;
         }
-        Ok(Action::Command(Command { origin, guard, updates, relation, guard_hazards, hazards }))
+        Ok(Action::Command(Command { origin, guard, updates, relation, guard_hazards, hazards, visits }))
     }
 }
 

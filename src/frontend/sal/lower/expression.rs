@@ -26,7 +26,11 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn value(&mut self, expr: &Expr, env: &Env) -> Fallible<Value> {
-        self.nested(|this| this.evaluate(expr, env))
+        let entered = self.recorder.enter(expr);
+        let value = self.nested(|this| this.evaluate(expr, env));
+        let scalar = if let Ok(Value::Scalar(term)) = &value { Some(*term) } else { None };
+        self.recorder.leave(entered, scalar, Term::bool(true));
+        value
     }
 
     fn evaluate(&mut self, expr: &Expr, env: &Env) -> Fallible<Value> {
@@ -88,8 +92,16 @@ impl Lowerer<'_> {
         let mut open: Vec<(Term, Value)> = Vec::new();
         let none_of = |open: &[(Term, Value)]| Term::all(open.iter().map(|arm| !arm.0));
         let mut last = otherwise;
-        for (test, then) in arms {
-            let test = self.when(|| none_of(&open), |this| this.term(test, env))?;
+        for (at, (written, then)) in arms.iter().enumerate() {
+            let test = self.when(
+                || none_of(&open),
+                |this| {
+                    let test = this.term(written, env)?;
+                    let rest = arms.get(at + 1).map_or(otherwise.span, |(next, _)| next.span.to(otherwise.span));
+                    this.recorder.test(written.span, Term::bool(true), test, [Some(then.span), Some(rest)]);
+                    Ok(test)
+                },
+            )?;
             if test.is_true() {
                 last = then;
                 break;
@@ -112,7 +124,9 @@ impl Lowerer<'_> {
         let constant = &self.tables[id];
         let env = env.for_declaration(constant.open);
         let memo = self.collecting(|this| match &constant.definition {
-            ConstantDefinition::Value(value) => this.unconditionally(|this| this.value(value, &env)),
+            ConstantDefinition::Value(value) => {
+                this.unrecorded(|this| this.unconditionally(|this| this.value(value, &env)))
+            }
             ConstantDefinition::Parameter => Err(this.missing_parameter(&constant.name)),
             ConstantDefinition::Uninterpreted => this.uninterpreted(id),
             ConstantDefinition::Builtin(Builtin::Bool(truth)) => Ok(Term::bool(*truth).into()),

@@ -73,7 +73,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn holds(&mut self, predicate: &Value, argument: &Value) -> Fallible<Term> {
-        let Partial { value, defined } = self.apply(predicate, argument)?;
+        let Partial { value, defined } = self.unrecorded(|this| this.apply(predicate, argument))?;
         value.map_or(Ok(Term::bool(false)), |value| Ok(defined & self.as_term(&value)?))
     }
 
@@ -140,7 +140,8 @@ impl Lowerer<'_> {
     fn call(&mut self, closure: &Closure, argument: &Value) -> Fallible<Value> {
         let mut key = Key::new();
         argument.key(&mut key);
-        if let Some((known, _)) = closure.results.borrow().get(&key) {
+        if let Some((known, visits, _)) = closure.results.borrow().get(&key) {
+            self.recorder.visits.extend_from_slice(visits);
             return Ok(self.replay(known.clone()));
         }
         if self.calls >= MAX_CALLS {
@@ -159,10 +160,12 @@ impl Lowerer<'_> {
         };
         self.spend(8)?;
         self.calls += 1;
-        let memo = self.collecting(|this| this.unconditionally(|this| this.value(&closure.function.body, &env)));
+        let body = |this: &mut Self| this.unconditionally(|this| this.value(&closure.function.body, &env));
+        let memo = self.visiting(|this| this.collecting(body));
         self.calls -= 1;
-        let memo = memo?;
-        closure.results.borrow_mut().insert(key, (memo.clone(), argument.clone()));
+        let (memo, visits) = memo?;
+        self.recorder.visits.extend_from_slice(&visits);
+        closure.results.borrow_mut().insert(key, (memo.clone(), visits, argument.clone()));
         Ok(self.replay(memo))
     }
 

@@ -13,6 +13,7 @@ mod history;
 mod listing;
 mod module;
 mod primitive;
+mod sites;
 mod system;
 mod timing;
 mod value;
@@ -23,6 +24,7 @@ use std::rc::Rc;
 use super::check::Checker;
 use super::tree::{ConstantId, Tables, TypeId};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::frontend::recorder::Recorder;
 use crate::ir::{Enumeration, FaultKind, Hazard, Map, OrderedMap, Sort, Term, Var};
 use domain::{Domain, bounded_by};
 pub use system::Built;
@@ -48,6 +50,7 @@ type Memo = (Value, Vec<Hazard>);
 /// What outlives the lowering of one module or assertion.
 #[derive(Default)]
 pub struct Cache {
+    records_visits: bool,
     constants: Map<ConstantId, Memo>,
     domains: Map<TypeId, Domain>,
     sorts: Map<TypeId, Sort>,
@@ -62,11 +65,18 @@ pub struct Cache {
     pub enumerations: Map<Enumeration, TypeId>,
 }
 
+impl Cache {
+    pub fn new(records_visits: bool) -> Cache {
+        Cache { records_visits, ..Cache::default() }
+    }
+}
+
 pub struct Lowerer<'a> {
     checker: &'a Checker,
     tables: &'a Tables,
     cache: &'a mut Cache,
     hazards: Vec<Hazard>,
+    recorder: Recorder,
     /// Present while the formula of an assertion is lowered.
     history: Option<history::History>,
     /// Tests that hold wherever the value being computed is used. They spare most guarded reads an unspecified value.
@@ -88,6 +98,7 @@ impl<'a> Lowerer<'a> {
         Lowerer {
             checker,
             tables: &checker.tables,
+            recorder: Recorder::new(cache.records_visits),
             cache,
             hazards: Vec::new(),
             history: None,
@@ -139,11 +150,13 @@ impl<'a> Lowerer<'a> {
         condition: impl FnOnce() -> Term,
         evaluate: impl FnOnce(&mut Self) -> Fallible<T>,
     ) -> Fallible<T> {
-        let mark = self.hazards.len();
+        let (mark, visited) = (self.hazards.len(), self.recorder.visits.len());
         let result = evaluate(self)?;
-        if self.hazards.len() > mark {
+        if self.hazards.len() > mark || self.recorder.visits.len() > visited {
             // A temporal formula says nothing of what one state evaluates.
             let condition = Some(condition()).filter(|test| !test.is_temporal()).unwrap_or(Term::bool(true));
+            self.spend(self.recorder.visits.len() - visited)?;
+            self.recorder.visits[visited..].iter_mut().for_each(|visit| visit.reach = condition & visit.reach);
             for hazard in self.hazards.split_off(mark) {
                 self.spend(condition.args().len() + hazard.condition.args().len())?;
                 self.hazard(hazard.kind, hazard.span, condition & hazard.condition);
@@ -171,7 +184,7 @@ impl<'a> Lowerer<'a> {
     /// Evaluates what is no operation of the model, and so cannot fault.
     fn quietly<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
         let mark = self.hazards.len();
-        let result = evaluate(self);
+        let result = self.unrecorded(evaluate);
         self.hazards.truncate(mark);
         result
     }

@@ -11,7 +11,7 @@ use super::value::{Callable, Env, Value};
 use super::{Fallible, Lowerer};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::sal::tree::*;
-use crate::ir::{Action, Map, Role, System, Term, Var};
+use crate::ir::{Action, Map, Role, Stage, System, Term, Var};
 
 /// The system so far.
 pub struct Assembly {
@@ -191,7 +191,9 @@ impl Lowerer<'_> {
         to.base_modules += 1;
 
         let mut effects = Effects::default();
-        let ((), hazards) = self.collecting(|this| this.effects(&base.definitions, env, false, &mut effects))?;
+        let (((), hazards), visits) =
+            self.visiting(|this| this.collecting(|this| this.effects(&base.definitions, env, false, &mut effects)))?;
+        to.system.visits.extend(visits.into_iter().map(|visit| (Stage::State, visit)));
         let (updates, relation) = effects.resolve(false);
         timeless(relation, self.place)?;
         to.system.hazards.extend(hazards);

@@ -244,8 +244,10 @@ fn terms_of(system: &System) -> Vec<Term> {
     let mut terms = [&system.types[..], &system.constraints].concat();
     terms.extend(system.definitions().map(|(_, value)| value));
     terms.extend(system.hazards.iter().map(|hazard| hazard.condition));
+    terms.extend(system.visits.iter().flat_map(|(_, visit)| visit.terms()));
     for (_, command) in system.init.commands().into_iter().chain(system.step.commands()) {
         terms.extend([command.guard, command.relation]);
+        terms.extend(command.visits.iter().flat_map(|visit| visit.terms()));
         terms.extend(command.updates.iter().filter_map(|update| update.value));
         terms.extend(command.guard_hazards.iter().chain(&command.hazards).map(|hazard| hazard.condition));
     }

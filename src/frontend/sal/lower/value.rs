@@ -66,7 +66,7 @@ pub struct Closure {
     pub is_array: bool,
     pub domain: OnceCell<Domain>,
     /// Each entry keeps its argument alive, since the key may hold its address.
-    pub results: RefCell<Map<Key, (Memo, Value)>>,
+    pub results: RefCell<Map<Key, (Memo, Vec<crate::ir::Visit>, Value)>>,
 }
 
 /// Equal for two values of one type only if they are the same.

@@ -42,7 +42,7 @@ impl Checker<'_> {
             }
             ast::StatementKind::Case(selector, arms, otherwise) => {
                 let selector = self.integer(selector, None).unwrap_or(Expr::invalid(span));
-                let arms = arms.iter().map(|(labels, body)| self.arm(&selector.ty, labels, body)).collect();
+                let arms = arms.iter().map(|(labels, body)| self.arm(&selector, labels, body)).collect();
                 StatementKind::Case(selector, arms, self.statements(otherwise))
             }
             ast::StatementKind::For(count, body) => {
@@ -101,14 +101,16 @@ impl Checker<'_> {
         StatementKind::Assign(target, value)
     }
 
-    fn arm(&mut self, selector: &Type, labels: &[ast::Range], body: &[ast::Statement]) -> Arm {
+    fn arm(&mut self, selector: &Expr, labels: &[ast::Range], body: &[ast::Statement]) -> Arm {
         // A label need not lie in a subrange.
-        let ty = if let Type::Subrange(base, ..) = selector { &(*base).into() } else { selector };
+        let ty = if let Type::Subrange(base, ..) = &selector.ty { &(*base).into() } else { &selector.ty };
+        let ends = labels.iter().map(|label| label.low.span.to(label.high.as_ref().unwrap_or(&label.low).span));
+        let span = ends.reduce(Span::to).unwrap_or(selector.span);
         let mut range = |label: &ast::Range| {
             let low = self.integer_of_type(&label.low, ty)?;
             Some((low, label.high.as_ref().map_or(Some(low), |high| self.integer_of_type(high, ty))?))
         };
-        Arm { labels: labels.iter().filter_map(&mut range).collect(), body: self.statements(body) }
+        Arm { labels: labels.iter().filter_map(&mut range).collect(), span, body: self.statements(body) }
     }
 
     fn count(&mut self, count: &ast::Count) -> Option<Count> {

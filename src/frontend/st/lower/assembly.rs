@@ -15,7 +15,7 @@ use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::types::Scalar;
 use crate::ir::{
     Action, Command, FaultKind, Guess, Hazard, Map, Modality, Notation, Path, Property, Role, Shape, Signal,
-    SignalKind, Sort, System, Term, Var,
+    SignalKind, Sort, Stage, System, Term, Var,
 };
 
 #[derive(Default)]
@@ -38,6 +38,11 @@ pub fn assemble(task: &Task, scan: Scan, sorts: &mut Sorts, arithmetic: &mut Ari
     let started = scan.timeline.started;
     assembly.state(started, None, Term::bool(false), Term::bool(true));
     assembly.during_scan(&scan.during);
+    if task.settings.records_visits {
+        let visits = super::sites::list(task.project, task.entry).into_iter().chain(scan.visits.iter().cloned());
+        assembly.system.visits = visits.map(|visit| (Stage::Step, visit)).collect();
+        assembly.system.astray = Some(assembly.is_in_doubt());
+    }
     assembly.after_scan(&scan.after, Term::var(started));
 
     let on_state = |formula: Term| Term::var(started).implies(formula);

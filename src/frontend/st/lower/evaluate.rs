@@ -22,6 +22,13 @@ impl Executor<'_> {
     }
 
     pub fn values(&mut self, expr: &Expr) -> Values {
+        let entered = self.recorder.enter(expr);
+        let values = self.compute(expr);
+        self.recorder.leave(entered, values.first().copied(), self.reach);
+        values
+    }
+
+    fn compute(&mut self, expr: &Expr) -> Values {
         match &expr.kind {
             ExprKind::Constant(value) => smallvec![*value],
             ExprKind::Read(place) => self.read(place),

@@ -4,12 +4,14 @@
 //! loop's counter stays a constant although the loop may have been left.
 
 use super::memory::Memory;
+use super::sites;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::frontend::recorder::Recorder;
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::syntax::ast::{Binary, Jump};
 use crate::frontend::st::tree::{Count, Expr, Operation, Project, Statement, StatementKind};
 use crate::frontend::st::types::{Scalar, Type};
-use crate::ir::{FaultKind, Guess, Map, OrderedMap, Set, Term};
+use crate::ir::{FaultKind, Guess, Map, OrderedMap, Set, SiteKind, Term};
 
 /// A loop whose condition stays constant is given up after this many rounds.
 const MOST_ROUNDS: usize = 100_000;
@@ -87,6 +89,7 @@ pub struct Executor<'p> {
     pub reach: Term,
     pub jumps: Jumps,
     pub findings: Findings,
+    pub recorder: Recorder,
     pub call_depth: usize,
     /// The path on which an index was last certain to be out of range.
     pub doomed: Option<Term>,
@@ -128,6 +131,9 @@ impl Executor<'_> {
     }
 
     fn statement(&mut self, Statement { kind, span }: &Statement) {
+        if sites::is_code(kind) {
+            self.recorder.note(*span, SiteKind::Statement, None, self.reach);
+        }
         match kind {
             StatementKind::Assign(target, value) => {
                 let values = self.values(value);
@@ -137,23 +143,32 @@ impl Executor<'_> {
             StatementKind::Evaluate(call) => _ = self.values(call),
             StatementKind::If(arms, otherwise) => {
                 let body = |position: usize| arms.get(position).map_or(otherwise, |arm| &arm.1);
-                self.branch(arms.len(), |this, at| this.value(&arms[at].0), |this, at| this.statements(body(at)));
+                let test = |this: &mut Self, at: usize| {
+                    let holds = this.value(&arms[at].0);
+                    this.recorder.test(arms[at].0.span, this.reach, holds, [None; 2]);
+                    holds
+                };
+                self.branch(arms.len(), test, |this, at| this.statements(body(at)));
             }
             StatementKind::Case(selector, arms, otherwise) => {
                 let (value, ty) = (self.value(selector), selector.ty.integer().expect("a selector is an integer"));
                 let matches = |this: &mut Self, at: usize| {
                     Term::any(arms[at].labels.iter().map(|(low, high)| this.arithmetic.within(value, ty, *low, *high)))
                 };
-                let body = |position: usize| arms.get(position).map_or(otherwise, |arm| &arm.body);
-                self.branch(arms.len(), matches, |this, at| this.statements(body(at)));
+                self.branch(arms.len(), matches, |this, at| {
+                    let unmatched = (selector.span, sites::UNMATCHED, otherwise);
+                    let (span, kind, body) = arms.get(at).map_or(unmatched, |arm| (arm.span, sites::CHOSEN, &arm.body));
+                    this.recorder.note(span, kind, None, this.reach);
+                    this.statements(body);
+                });
             }
             StatementKind::For(count, body) => self.count(count, body, *span),
             StatementKind::While(condition, body) => {
-                self.unroll(body, *span, is_fixed(condition), |this, _| this.value(condition));
+                self.unroll(body, *span, is_fixed(condition), |this, _| this.loop_test(condition));
             }
             StatementKind::Repeat(body, condition) => {
                 let goes_on =
-                    |this: &mut Self, is_first| if is_first { Term::bool(true) } else { !this.value(condition) };
+                    |this: &mut Self, is_first| if is_first { Term::bool(true) } else { !this.loop_test(condition) };
                 self.unroll(body, *span, is_fixed(condition), goes_on);
             }
             StatementKind::Jump(jump) => {
@@ -183,10 +198,16 @@ impl Executor<'_> {
 
     /// The value of a condition that must leave no mark, even if it calls a function that writes a global.
     pub fn observe(&mut self, condition: &Expr) -> Term {
-        let before = self.memory.clone();
+        let before = (self.memory.clone(), std::mem::take(&mut self.recorder));
         let value = self.value(condition);
-        self.memory = before;
+        (self.memory, self.recorder) = before;
         value
+    }
+
+    fn loop_test(&mut self, condition: &Expr) -> Term {
+        let holds = self.value(condition);
+        sites::loop_test(&mut self.recorder, condition, self.reach, holds, &[]);
+        holds
     }
 
     /// Takes away the part of the current path on which `condition` holds.
@@ -263,7 +284,9 @@ impl Executor<'_> {
             }
             this.store(&addresses, 0, value);
             let mut reaches = |operator| this.arithmetic.compare(operator, value, to, ty);
-            descends.ite(reaches(Binary::AtLeast), reaches(Binary::AtMost))
+            let goes_on = descends.ite(reaches(Binary::AtLeast), reaches(Binary::AtMost));
+            sites::count(&mut this.recorder, span, this.reach, goes_on, body);
+            goes_on
         });
     }
 

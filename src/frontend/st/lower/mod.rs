@@ -8,6 +8,7 @@ mod inference;
 mod layout;
 mod memory;
 mod scan;
+mod sites;
 mod temporal;
 
 use std::rc::Rc;
@@ -33,6 +34,7 @@ pub struct Settings {
     pub cycle_time: (i128, i128),
     pub checks_overflow: bool,
     pub unroll: Option<usize>,
+    pub records_visits: bool,
 }
 
 pub struct Module {

@@ -8,11 +8,12 @@ use super::execute::{Executor, Findings, Frame, Unrolling};
 use super::layout::{Cell, Layout, Source};
 use super::memory::Memory;
 use super::temporal::Timeline;
+use crate::frontend::recorder::Recorder;
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::syntax::ast::{Binary, Jump};
 use crate::frontend::st::tree::{Expr, Project, Requirement, Statement, StatementKind};
 use crate::frontend::st::types::Integer;
-use crate::ir::{Interval, Number, Sort, Term, Var};
+use crate::ir::{Interval, Number, Sort, Term, Var, Visit};
 
 /// A loop of unknown length is run this often, or once more than the longest array has elements.
 const USUAL_ROUNDS: usize = 64;
@@ -37,6 +38,7 @@ pub struct Scan {
     pub cycle_time: Option<Var>,
     pub timeline: Timeline,
     pub during: Findings,
+    pub visits: Vec<Visit>,
     /// The requirements, then the assertions that close the entry's body, each with its formula on the state.
     pub required: Vec<Term>,
     pub closing: Vec<(usize, Term)>,
@@ -56,6 +58,7 @@ impl Scan {
             .chain(&self.required)
             .chain(self.closing.iter().map(|(_, formula)| formula))
             .copied()
+            .chain(self.visits.iter().flat_map(Visit::terms))
             .collect()
     }
 }
@@ -78,10 +81,11 @@ impl Task<'_> {
         let closing = unit.body.iter().rev().take_while(is_closing).count();
         let (body, closing) = unit.body.split_at(unit.body.len() - closing);
         let mut executor = self.executor(&starts, Term::next, arithmetic);
+        executor.recorder = Recorder::new(self.settings.records_visits);
         executor.detect_edges(&unit.variables);
         executor.body(body);
         let ends: Vec<Term> = (0..cells.len()).map(|address| executor.memory.get(address)).collect();
-        let during = executor.findings;
+        let (during, visits) = (executor.findings, executor.recorder.visits);
 
         let mut overwritten = Vec::new();
         for (index, cell) in cells
@@ -117,7 +121,20 @@ impl Task<'_> {
         let premises = premises
             .map(|(name, premise)| (name.clone(), timeline.formula(&mut executor, premise), premise.span))
             .collect();
-        Scan { states, overwritten, starts, ends, cycle_time, timeline, during, required, closing, after, premises }
+        Scan {
+            states,
+            overwritten,
+            starts,
+            ends,
+            cycle_time,
+            timeline,
+            during,
+            visits,
+            required,
+            closing,
+            after,
+            premises,
+        }
     }
 
     fn executor<'e>(&'e self, values: &[Term], read: fn(Var) -> Term, arithmetic: &'e mut Arithmetic) -> Executor<'e> {
@@ -143,6 +160,7 @@ impl Task<'_> {
             reach: Term::bool(true),
             jumps: Default::default(),
             findings: Findings::default(),
+            recorder: Recorder::default(),
             call_depth: 0,
             doomed: None,
             statements_run: 0,

@@ -1,0 +1,65 @@
+//! Visits to the sites of a node. A statement is an equation; properties and `assert`s are no code.
+//!
+//! Only the chosen arm of an `if` counts as evaluated, but the operand of a `pre` and the arguments of a call always do.
+
+use super::Checker;
+use crate::diagnostic::Span;
+use crate::frontend::lustre::syntax::ast::{Binary, Expr, ExprKind, Ident, Node, Statement, Unary};
+use crate::frontend::recorder::{Connective, Form, Logical};
+use crate::ir::{SiteKind, Term};
+
+impl Logical for Expr {
+    fn span(&self) -> Span {
+        self.span
+    }
+
+    fn form(&self) -> Form<'_, Expr> {
+        use Binary::*;
+        match &self.kind {
+            ExprKind::Bool(truth) => Form::Constant(*truth),
+            ExprKind::Unary(Unary::Not, operand) => Form::Not(operand),
+            ExprKind::Binary(operator, operands) => {
+                let joined = |connective| Form::Joined(connective, &operands[0], &operands[1]);
+                match operator {
+                    And => joined(Connective::And),
+                    Or => joined(Connective::Or),
+                    Implies => joined(Connective::Implies),
+                    Xor => joined(Connective::Xor),
+                    Equal | Unequal | Less | AtMost | Greater | AtLeast => Form::Comparison,
+                    _ => Form::Other,
+                }
+            }
+            _ => Form::Other,
+        }
+    }
+}
+
+fn is_property(node: &Node, stream: &Ident) -> bool {
+    node.statements().any(|statement| match statement {
+        Statement::Property(_, Expr { kind: ExprKind::Name(name), .. }) => name.name == stream.name,
+        _ => false,
+    })
+}
+
+impl Checker<'_> {
+    /// Checks an equation with the recorder on, unless it only defines properties.
+    pub(super) fn recording(&mut self, node: &Node, targets: &[Ident], value: &Expr, check: impl FnOnce(&mut Self)) {
+        self.recorder.is_on = self.records && !targets.iter().all(|target| is_property(node, target));
+        let span = targets.first().map_or(value.span, |first| first.span.to(value.span));
+        self.recorder.note(span, SiteKind::Statement, None, Term::bool(true));
+        check(self);
+        let visits = std::mem::take(&mut self.recorder).visits;
+        self.node_scope().template.visits.extend(visits);
+    }
+
+    /// Checks what is evaluated exactly when `reach` holds.
+    pub(super) fn reached<T>(&mut self, reach: impl FnOnce(Term) -> Term, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.reach;
+        if self.recorder.is_on {
+            self.reach = reach(outer);
+        }
+        let result = check(self);
+        self.reach = outer;
+        result
+    }
+}

@@ -1,0 +1,85 @@
+//! Visits to the sites of a model. Like hazards, they get the conditions of the enclosing tests on their way out.
+//!
+//! A guard counts as true only on a step on which its command fires. Otherwise no test would show what it lets through.
+
+use super::{Fallible, Lowerer};
+use crate::diagnostic::Span;
+use crate::frontend::recorder::{Connective, Form, Logical};
+use crate::frontend::sal::tree::{self, Expr, ExprKind, Operator};
+use crate::ir::{OrderedMap, Role, SiteKind, Stage, System, Term, Visit};
+
+impl Logical for Expr {
+    fn span(&self) -> Span {
+        self.span
+    }
+
+    fn form(&self) -> Form<'_, Expr> {
+        use Operator::*;
+        match &*self.kind {
+            ExprKind::Not(operand) => Form::Not(operand),
+            ExprKind::Binary(And, left, right) => Form::Joined(Connective::And, left, right),
+            ExprKind::Binary(Or, left, right) => Form::Joined(Connective::Or, left, right),
+            ExprKind::Binary(Implies, left, right) => Form::Joined(Connective::Implies, left, right),
+            ExprKind::Binary(Xor, left, right) => Form::Joined(Connective::Xor, left, right),
+            ExprKind::Binary(Iff, left, right) => Form::Joined(Connective::Iff, left, right),
+            ExprKind::Binary(Equal | Unequal | Less | LessOrEqual | Greater | GreaterOrEqual, ..) => Form::Comparison,
+            _ => Form::Other,
+        }
+    }
+}
+
+impl Lowerer<'_> {
+    /// Evaluates, and takes out the visits. Those that differ only in when they happen become one.
+    pub(super) fn visiting<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<(T, Vec<Visit>)> {
+        let mark = self.recorder.visits.len();
+        let result = evaluate(self);
+        let mut merged = OrderedMap::<_, Visit>::default();
+        for visit in self.recorder.visits.drain(mark..) {
+            let key = (visit.site.key(), visit.values.clone());
+            merged.entry(key).and_modify(|known| known.reach = known.reach | visit.reach).or_insert(visit);
+        }
+        Ok((result?, merged.into_values().collect()))
+    }
+
+    /// Evaluates what is no code of the model, such as a type or a set to choose from.
+    pub(super) fn unrecorded<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        self.visiting(evaluate).map(|(result, _)| result)
+    }
+
+    /// `visits` were made in the guard. Gives those that count if the command fires, and `system` gets the others.
+    pub(super) fn guard_visits(
+        &self,
+        command: &tree::Command,
+        (belongs, guard): (Term, Term),
+        visits: Vec<Visit>,
+        primed: bool,
+        system: &mut System,
+    ) -> Vec<Visit> {
+        if !self.recorder.is_on {
+            return Vec::new();
+        }
+        let body = Some(command.span);
+        let mut on_firing: Vec<Visit> = visits.iter().map(|visit| visit.only_if(guard)).collect();
+        on_firing.push(Visit::new(command.span, SiteKind::Statement, None, guard));
+        let is_literal = |test: &&Expr| guard.is_true() && matches!(*test.kind, ExprKind::Constant(_));
+        let Some(test) = command.guard.as_ref().filter(|test| !is_literal(test)) else {
+            on_firing.push(Visit::new(command.span, SiteKind::Branch("fires"), body, guard));
+            return on_firing;
+        };
+        on_firing.push(Visit::new(test.span, SiteKind::Branch("lets its command fire"), body, guard));
+        let refusal = Visit::new(test.span, SiteKind::Branch("is false"), None, belongs);
+        for visit in visits.iter().chain([&refusal]).map(|visit| visit.only_if(!guard)) {
+            let is_choice = |var| system.variables.get(&var).is_some_and(|variable| variable.role == Role::Choice);
+            let is_on_step = |term: Term| term.has_next() || term.current_vars().into_iter().any(is_choice);
+            let stage = match primed {
+                false => Stage::Initial,
+                true if visit.terms().any(is_on_step) => Stage::Step,
+                true => Stage::State,
+            };
+            system.visits.push((stage, visit));
+        }
+        // Every site is listed, even if this command is left out as one that cannot fire.
+        system.visits.extend(on_firing.iter().map(|visit| (Stage::State, visit.only_if(Term::bool(false)))));
+        on_firing
+    }
+}
