@@ -3,7 +3,7 @@
 export PATH := $(HOME)/.cargo/bin:$(PATH)
 
 BUILD_PACKAGES := build-essential cmake autoconf m4 gperf libclang-dev
-TEST_PACKAGES := chromium neovim z3 cvc5
+TEST_PACKAGES := chromium neovim parallel z3 cvc5
 SALTUS := $(or $(CARGO_TARGET_DIR),target)/release/saltus
 REACTOR := examples/reactor
 
@@ -35,6 +35,7 @@ lint: build-tools
 bench: build-tools
 	cargo bench --locked --bench suite -- --corpus $(CORPUS) $(SUITES) $(BENCH_OPTIONS)
 	cargo bench --locked --bench workbench
+	cargo bench --locked --bench growth
 
 install: build-tools
 	cargo install --locked --path .

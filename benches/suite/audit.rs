@@ -6,8 +6,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::process::{run, run_program, with};
-use crate::{Fallible, Measured, Status};
+use crate::process::{run, with};
+use crate::{Fallible, Measured, Status, saltus};
 
 const MUTATIONS: [(&str, &str); 9] = [
     (" AND ", " OR "),
@@ -50,7 +50,8 @@ pub fn audit(measured: &[Measured], corpus: &Path, limit: f64, mutants: usize) -
 }
 
 fn first_result(words: &[String], corpus: &Path, limit: f64) -> Fallible<(Option<i32>, Value)> {
-    let process = run(&with(words, &["--json", "--no-faults", "--timeout", &limit.to_string()]), corpus, limit)?;
+    let process =
+        run(saltus(), &with(words, &["--json", "--no-faults", "--timeout", &limit.to_string()]), corpus, limit)?;
     Ok((process.exit, serde_json::from_str::<Value>(&process.stdout).unwrap_or_default()["results"][0].clone()))
 }
 
@@ -61,8 +62,7 @@ fn cross_examine(words: &[String], copy: &str, corpus: &Path, limit: f64) -> Fal
     if proved["verdict"] != "proved" {
         return Ok(vec!["not proved again in time".into()]);
     }
-    let z3 =
-        run_program(Path::new("z3"), &with(&[], &[&format!("-T:{limit:.0}"), &certificate]), corpus, limit)?.stdout;
+    let z3 = run(Path::new("z3"), &with(&[], &[&format!("-T:{limit:.0}"), &certificate]), corpus, limit)?.stdout;
     let confirmation = match z3.lines().find(|line| *line != "unsat") {
         None if !z3.is_empty() => "certificates that z3 confirms",
         Some("timeout" | "unknown") => "certificates that z3 does not decide",

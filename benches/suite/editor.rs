@@ -14,8 +14,7 @@ const EDITS: usize = 21;
 
 /// The median over some edits, from sending the new text to receiving its diagnostics.
 pub fn seconds_to_diagnostics(model: &Path) -> Fallible<f64> {
-    let mut server =
-        Command::new(env!("CARGO_BIN_EXE_saltus")).arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut server = Command::new(crate::saltus()).arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (mut input, mut output) =
         (server.stdin.take().ok_or("no pipe")?, BufReader::new(server.stdout.take().ok_or("no pipe")?));
     Message::from(Request::new(0.into(), "initialize".into(), json!({}))).write(&mut input)?;

@@ -91,6 +91,10 @@ impl Measured {
     }
 }
 
+fn saltus() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_saltus"))
+}
+
 fn main() -> Fallible<()> {
     // `cargo test --all-targets` runs this too, with a test harness's arguments.
     if !std::env::args().any(|arg| arg == "--bench") {
@@ -155,7 +159,7 @@ fn measure(row: Row, corpus: &Path, limit: f64) -> Fallible<Measured> {
         words.extend(["--timeout".into(), limit.to_string()]);
         words.extend((!row.is_about_faults()).then(|| "--no-faults".into()));
     }
-    let process = best_run(&words, corpus, limit)?;
+    let process = best_run(saltus(), &words, corpus, limit)?;
     let (answer, status) = judge(&row, &words, &process)?;
     Ok(Measured { row, status, answer, process })
 }
@@ -266,7 +270,7 @@ fn models(folder: &Path) -> Fallible<Vec<(usize, PathBuf)>> {
 fn time_largest_model(corpus: &Path, limit: f64) -> Fallible<()> {
     let Some((lines, path)) = models(corpus)?.into_iter().max() else { return Ok(()) };
     let name = path.strip_prefix(corpus)?.display().to_string();
-    let process = best_run(&["check".into(), name.clone()], corpus, limit)?;
+    let process = best_run(saltus(), &["check".into(), name.clone()], corpus, limit)?;
     let outcome = if process.exit == Some(0) { "" } else { ", and it fails" };
     println!("check on the largest model, {name} ({lines} lines): {:.1} ms{outcome}", 1000.0 * process.seconds);
     println!(

@@ -26,10 +26,10 @@ pub struct Process {
 }
 
 /// The quickest of a few runs, or the first whose exit status differs, so that repeating hides no crash.
-pub fn best_run(words: &[String], corpus: &Path, limit: f64) -> Fallible<Process> {
-    let mut best = run(words, corpus, limit)?;
+pub fn best_run(program: &Path, words: &[String], corpus: &Path, limit: f64) -> Fallible<Process> {
+    let mut best = run(program, words, corpus, limit)?;
     for _ in 1..if best.seconds < QUICK_SECONDS { QUICK_RUNS } else { 1 } {
-        let again = run(words, corpus, limit)?;
+        let again = run(program, words, corpus, limit)?;
         if again.exit != best.exit {
             return Ok(Process { exit: None, ..again });
         } else if again.seconds < best.seconds {
@@ -39,11 +39,7 @@ pub fn best_run(words: &[String], corpus: &Path, limit: f64) -> Fallible<Process
     Ok(best)
 }
 
-pub fn run(words: &[String], corpus: &Path, limit: f64) -> Fallible<Process> {
-    run_program(Path::new(env!("CARGO_BIN_EXE_saltus")), words, corpus, limit)
-}
-
-pub fn run_program(program: &Path, words: &[String], corpus: &Path, limit: f64) -> Fallible<Process> {
+pub fn run(program: &Path, words: &[String], corpus: &Path, limit: f64) -> Fallible<Process> {
     let (finished, watched) = mpsc::channel::<()>();
     let mut command = Command::new(program);
     command.args(words).current_dir(corpus).process_group(0);

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::process::{run, run_program, with};
-use crate::{Fallible, Measured, Status, geometric_mean};
+use crate::process::{run, with};
+use crate::{Fallible, Measured, Status, geometric_mean, saltus};
 
 /// Returns the number of rows on which Spacer contradicts saltus.
 pub fn compare(z3: &Path, measured: &[Measured], corpus: &Path, limit: f64) -> Fallible<usize> {
@@ -14,11 +14,10 @@ pub fn compare(z3: &Path, measured: &[Measured], corpus: &Path, limit: f64) -> F
     for ours in measured.iter().filter(|ours| ours.row.command.starts_with("prove")) {
         let target = ours.row.words()?.into_iter().skip(1).filter(|word| word != "--alone");
         let export: Vec<String> = ["export".into()].into_iter().chain(target).collect();
-        if run(&with(&export, &["--format", "horn", "-o", &path]), corpus, limit)?.exit != Some(0) {
+        if run(saltus(), &with(&export, &["--format", "horn", "-o", &path]), corpus, limit)?.exit != Some(0) {
             continue;
         }
-        let theirs =
-            run_program(z3, &with(&[], &["fp.engine=spacer", &format!("-T:{limit:.0}"), &path]), corpus, limit)?;
+        let theirs = run(z3, &with(&[], &["fp.engine=spacer", &format!("-T:{limit:.0}"), &path]), corpus, limit)?;
         let answer = match theirs.stdout.lines().next() {
             Some("sat") => Some("proved"),
             Some("unsat") => Some("violated"),

@@ -1,10 +1,11 @@
 //! The arguments. Their comments are the text of `--help`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
-use clap::{ArgMatches, Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::engine::portfolio::ROSTER;
 use crate::frontend::PlcOptions;
@@ -17,6 +18,8 @@ pub struct Arguments {
     pub command: Task,
     #[command(flatten)]
     pub common: Common,
+    #[arg(skip)]
+    pub template: super::batch::Template,
 }
 
 const EXIT_STATUSES: &str = "Exit status: 0 proved or bounded; 1 violated; 2 bad input or usage; \
@@ -26,6 +29,14 @@ const EXIT_STATUSES: &str = "Exit status: 0 proved or bounded; 1 violated; 2 bad
 pub enum Task {
     #[command(flatten)]
     OnModel(Box<Command>),
+    /// Run one job of a list that --list-jobs wrote
+    Job {
+        list: PathBuf,
+        /// The job's line, counted from 1
+        number: usize,
+    },
+    /// Report the results of all the jobs of a list, as if one run had found them
+    Merge { list: PathBuf },
     #[command(flatten)]
     Chore(Chore),
 }
@@ -140,8 +151,8 @@ pub struct Common {
     /// Worker processes that run at once [default: the number of cores]
     #[arg(long, short, global = true, value_name = "N")]
     pub jobs: Option<std::num::NonZeroUsize>,
-    /// Stop an engine that needs more memory than this
-    #[arg(long, global = true, value_name = "MB", default_value_t = 1800)]
+    /// The most memory of each process: an engine that needs more is stopped, and so is the run if its main process does
+    #[arg(long, global = true, value_name = "MB", default_value_t = 1800, value_parser = clap::value_parser!(u32).range(1..))]
     pub memory: u32,
     /// Print one JSON document and nothing else
     #[arg(long, global = true)]
@@ -154,10 +165,27 @@ pub struct Common {
     pub as_sal: bool,
     #[arg(skip)]
     pub records_visits: bool,
+    /// End the run once this process is no longer the parent
+    #[arg(long, global = true, hide = true, value_name = "PID")]
+    pub parent: Option<u32>,
+    /// The command line, without the program.
+    #[arg(skip)]
+    pub words: Vec<String>,
+    /// The words that may name files to read.
+    #[arg(skip)]
+    pub read: Vec<PathBuf>,
     #[command(flatten)]
     pub views: super::outputs::Views,
     #[command(flatten)]
     pub plc: PlcOptions,
+    #[command(flatten)]
+    pub batch: super::batch::BatchOptions,
+}
+
+impl Common {
+    pub fn memory_bytes(&self) -> u64 {
+        u64::from(self.memory) << 20
+    }
 }
 
 #[derive(Args, Clone)]
@@ -250,7 +278,23 @@ impl Command {
 }
 
 impl Arguments {
-    pub fn order_lemmas(&mut self, matches: &ArgMatches) {
+    pub fn read(parser: &mut clap::Command, words: Vec<OsString>) -> Result<Arguments, clap::Error> {
+        let matches = parser.try_get_matches_from_mut(&words)?;
+        let mut arguments = Arguments::from_arg_matches(&matches)?;
+        arguments.order_lemmas(&matches);
+        if arguments.common.batch.list_jobs.is_some() {
+            arguments.template = super::batch::Template::new(parser, &matches);
+        }
+        arguments.common.words = words.iter().skip(1).map(|word| word.display().to_string()).collect();
+        if let Task::OnModel(command) = &arguments.command {
+            let script = if let Command::Simulate(options) = &**command { options.replay.clone() } else { None };
+            arguments.common.read =
+                script.into_iter().chain(command.inputs().words.iter().map(PathBuf::from)).collect();
+        }
+        Ok(arguments)
+    }
+
+    fn order_lemmas(&mut self, matches: &ArgMatches) {
         let Task::OnModel(command) = &mut self.command else { return };
         let (Some(checking), Some((_, matches))) = (command.checking(), matches.subcommand()) else { return };
         let mut placed = Vec::new();

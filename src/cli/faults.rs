@@ -54,7 +54,7 @@ impl FaultSearch {
         let slot = Some(session.plan(&format!("faults in {}", system.name), Kind::Fault));
         let mut search = FaultSearch { module: module.clone(), system, slot, starting, running, probed, lookout: None };
         if method == Method::Prove && !search.running.faults.is_empty() {
-            search.lookout = Lookout::start(&search.goal(), u64::from(session.common.memory) << 20);
+            search.lookout = Lookout::start(&search.goal(), session.common.memory_bytes());
         }
         Some(search)
     }

@@ -2,6 +2,7 @@
 
 mod args;
 mod assertions;
+mod batch;
 mod blame;
 mod bounded;
 mod deadlock;
@@ -26,17 +27,18 @@ mod supervisor;
 mod symbolic;
 mod synth;
 mod timeouts;
+mod watchdog;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::CommandFactory;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Sources};
 use crate::evidence::Rejection;
 use crate::report::Outcome;
 use crate::solver::Stop;
-use args::{Arguments, Chore, Command, Task};
+use args::{Arguments, Chore, Command, Common, Task};
 use assertions::Method;
 use session::Session;
 use supervisor::Event;
@@ -112,21 +114,41 @@ pub fn main() -> ExitCode {
         Some(Err(message)) => clap::Error::raw(clap::error::ErrorKind::InvalidValue, message + "\n").exit(),
         None => {}
     }
-    let matches = Arguments::command().get_matches_from(words);
-    let mut arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    arguments.order_lemmas(&matches);
+    let mut parser = Arguments::command();
+    let mut arguments = Arguments::read(&mut parser, words).unwrap_or_else(|error| error.exit());
     arguments.common.as_sal = as_sal;
-    supervisor::supervise(arguments.common.clone(), move |events| match arguments.command {
-        Task::OnModel(command) => run(&mut Session::load(command.inputs(), arguments.common, events)?, &command),
-        Task::Chore(chore) => do_chore(chore).map(|text| _ = events.send(Event::Say(text))),
+    if let Task::Job { list, number } = &arguments.command {
+        let mut sources = Sources::default();
+        match batch::job(&mut sources, &mut parser, list, *number, &arguments.common.words) {
+            Ok(job) => arguments = job,
+            Err(error) => {
+                return supervisor::supervise(arguments.common, true, move |events| {
+                    _ = events.send(Event::Sources(sources));
+                    Err(error.into())
+                });
+            }
+        }
+    }
+    let Arguments { command, common, template } = arguments;
+    supervisor::supervise(common.clone(), !matches!(command, Task::Chore(_)), move |events| match command {
+        Task::OnModel(command) => match common.batch.list_jobs.clone() {
+            Some(folder) => batch::list_jobs(&command, &template, &folder, common, events),
+            None => run(&mut Session::load(command.inputs(), common, events)?, &command),
+        },
+        Task::Job { .. } => unreachable!("a job is a command on a model"),
+        Task::Merge { list } => batch::merge(&list, &common, &events),
+        Task::Chore(chore) => do_chore(chore, &common).map(|text| _ = events.send(Event::Say(text))),
     })
 }
 
 /// Returns what to print.
-fn do_chore(chore: Chore) -> Result<String, Failure> {
+fn do_chore(chore: Chore, common: &Common) -> Result<String, Failure> {
     match chore {
         Chore::Lsp => {
-            crate::lsp::serve().map(|()| String::new()).map_err(|error| Diagnostic::usage(error.to_string()).into())
+            let limits = crate::lsp::Limits { megabytes: common.memory, isolate: crate::solver::Worker::answer };
+            crate::lsp::serve(limits)
+                .map(|()| String::new())
+                .map_err(|error| Diagnostic::usage(error.to_string()).into())
         }
         Chore::Completions { shell } => Ok(manual::completions(shell)),
         Chore::Man => manual::page().map_err(|error| Failure::Internal(error.to_string())),

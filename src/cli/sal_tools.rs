@@ -11,6 +11,7 @@ use super::problem::Problem;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Bmc, Budget};
 use crate::evidence::check_violation;
+use crate::frontend::sal::{SEARCH_PATH, search_path};
 use crate::solver::Deadline;
 
 const LEMMA_DEPTH: usize = 10;
@@ -87,10 +88,8 @@ fn arguments(command: &str, mut words: impl Iterator<Item = String>) -> Result<V
 
 fn locate(context: &str) -> Result<PathBuf, String> {
     let file = if crate::frontend::is_source(Path::new(context)) { context.into() } else { format!("{context}.sal") };
-    let search_path = std::env::var_os("SALCONTEXTPATH").unwrap_or_default();
-    let mut candidates =
-        [PathBuf::new()].into_iter().chain(std::env::split_paths(&search_path)).map(|folder| folder.join(&file));
-    candidates.find(|path| path.is_file()).ok_or(format!("there is no `{file}` here or in SALCONTEXTPATH"))
+    let mut candidates = [PathBuf::new()].into_iter().chain(search_path()).map(|folder| folder.join(&file));
+    candidates.find(|path| path.is_file()).ok_or(format!("there is no `{file}` here or in {SEARCH_PATH}"))
 }
 
 /// SAL assumes a lemma unseen. A short search catches most false ones.

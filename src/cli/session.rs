@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 
 use super::Failure;
 use super::args::{Common, Inputs};
+use super::outputs::OutputPaths;
 use super::supervisor::{Event, Slot};
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::engine::Budget;
 use crate::engine::portfolio::Settings;
 use crate::frontend::{self, LoadOptions, Lowered, Program};
-use crate::ir::{Set, System};
+use crate::ir::System;
 use crate::report::{Kind, Outcome, StateDiagram};
 use crate::solver::Deadline;
 
@@ -30,8 +31,7 @@ pub struct Session {
     pub systems: Vec<(Rc<System>, Rc<System>)>,
     events: Sender<Event>,
     tasks: Vec<Task>,
-    /// The output files.
-    claimed: RefCell<Set<PathBuf>>,
+    outputs: RefCell<OutputPaths>,
 }
 
 struct Task {
@@ -62,7 +62,8 @@ impl Session {
         let Some(program) = program else { return Err(Failure::Input(diagnostics)) };
         diagnostics.into_iter().for_each(|warning| _ = events.send(Event::Warning(warning)));
         let names = names.into_iter().cloned().collect();
-        let session = Session {
+        let outputs = RefCell::new(OutputPaths::for_results(&common, &sources)?);
+        Ok(Session {
             sources,
             program,
             files,
@@ -72,10 +73,8 @@ impl Session {
             systems: Vec::new(),
             events,
             tasks: Vec::new(),
-            claimed: RefCell::default(),
-        };
-        session.common.views.paths().try_for_each(|path| session.check_output(path))?;
-        Ok(session)
+            outputs,
+        })
     }
 
     fn send(&self, event: Event) {
@@ -116,13 +115,8 @@ impl Session {
 
     /// Refuses a bad output file before any work is done.
     pub fn check_output(&self, path: &Path) -> Result<(), Diagnostic> {
-        let whole = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
-        if self.common.junit.as_deref().map(whole) == Some(whole(path))
-            || !self.claimed.borrow_mut().insert(whole(path))
-        {
-            return Err(Diagnostic::usage(format!("two options would write `{}`", path.display())));
-        }
-        self.sources.check_output(path)
+        self.send(Event::WritesFile);
+        self.outputs.borrow_mut().claim(path, &self.sources)
     }
 
     pub fn say(&self, text: String) {
@@ -142,8 +136,7 @@ impl Session {
     }
 
     pub fn portfolio(&self, engines: &[String]) -> Settings {
-        let memory = u64::from(self.common.memory) << 20;
-        Settings { jobs: self.jobs(), memory, engines: engines.to_vec() }
+        Settings { jobs: self.jobs(), memory: self.common.memory_bytes(), engines: engines.to_vec() }
     }
 
     /// Opens the next place in the list of results.

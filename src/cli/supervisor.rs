@@ -1,27 +1,27 @@
-//! The main thread: it prints what the working thread settles, and ends the run on a time-out or a signal.
+//! The main thread: it prints what the working thread settles, and ends the run when the watchdog says so.
 //!
 //! It never waits for the work to stop, so a run ends on time even inside a solver or a huge lowering.
 
 use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use super::Failure;
 use super::args::Common;
-use super::outputs::Views;
+use super::outputs::OutputPaths;
+use super::watchdog::Watchdog;
 use crate::diagnostic::{Diagnostic, Sources, panic_message};
+use crate::ir::Set;
 use crate::report::{
-    Colour, Kind, Outcome, Report, StateDiagram, Verdict, render_as_sal, render_diagnostic, render_json,
-    render_outcome, write_junit,
+    Colour, Kind, Outcome, Report, StateDiagram, Verdict, render_as_sal, render_briefly, render_diagnostic,
+    render_json, render_junit, render_outcome, render_saved_run,
 };
 
 /// Terms are walked recursively, here and in Yices. Only the pages that are touched cost anything.
 const STACK_BYTES: usize = 1 << 30;
-const TICK: Duration = Duration::from_millis(100);
+/// Further diagnostics name their places and quote nothing.
+const MOST_QUOTED: usize = 50;
 /// A run that is over sooner shows no progress line.
 const QUIET_START: Duration = Duration::from_millis(400);
 
@@ -40,6 +40,9 @@ pub enum Event {
     Working(Slot),
     SafeUpTo(Slot, usize),
     Settled(Slot, Box<Outcome>),
+    /// The work is going to write a file.
+    WritesFile,
+    AllSettled(Vec<Outcome>),
     Finished(Result<(), Failure>),
 }
 
@@ -49,11 +52,12 @@ struct Entry {
 }
 
 struct Supervisor {
-    json: bool,
-    as_sal: bool,
-    junit: Option<PathBuf>,
-    views: Views,
+    common: Common,
+    /// The language server and the other chores have no results, and their standard output is their own.
+    has_results: bool,
+    writes_files: bool,
     start: Instant,
+    diagnosed: Set<Diagnostic>,
     report: Report,
     entries: Vec<Entry>,
     working: Option<Slot>,
@@ -62,23 +66,25 @@ struct Supervisor {
     output_error: Option<std::io::Error>,
 }
 
-pub fn supervise(common: Common, work: impl FnOnce(Sender<Event>) -> Result<(), Failure> + Send + 'static) -> ExitCode {
+pub fn supervise(
+    common: Common,
+    has_results: bool,
+    work: impl FnOnce(Sender<Event>) -> Result<(), Failure> + Send + 'static,
+) -> ExitCode {
+    let mut watchdog = Watchdog::new(&common);
+    let writes_files = common.result_files().next().is_some();
     let mut supervisor = Supervisor {
-        json: common.json,
-        as_sal: common.as_sal,
-        junit: common.junit.clone(),
-        views: common.views,
+        writes_files,
+        common,
+        has_results,
         start: Instant::now(),
+        diagnosed: Set::default(),
         report: Report::default(),
         entries: Vec::new(),
         working: None,
         progress_shown: false,
         output_error: None,
     };
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-        _ = signal_hook::flag::register(signal, interrupted.clone());
-    }
     // A panic is reported as an internal error; the standard message is for those who ask for a backtrace.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
@@ -92,17 +98,16 @@ pub fn supervise(common: Common, work: impl FnOnce(Sender<Event>) -> Result<(), 
         return supervisor.finish(Err(Failure::Internal(format!("cannot reserve a stack: {error}"))));
     }
     loop {
-        let left = common.timeout.map_or(TICK, |limit| limit.saturating_sub(supervisor.start.elapsed()));
-        if left.is_zero() || interrupted.load(Ordering::Relaxed) {
+        if let Some(reason) = watchdog.reason_to_stop(|| supervisor.is_unread()) {
             for event in inbox.try_iter().take(100_000) {
                 if let Some(ending) = supervisor.handle(event) {
                     return supervisor.finish(ending);
                 }
             }
-            supervisor.cut_short(if left.is_zero() { "out of time" } else { "interrupted" });
+            supervisor.cut_short(&reason);
             return supervisor.finish(Ok(()));
         }
-        match inbox.recv_timeout(left.min(TICK)) {
+        match inbox.recv_timeout(watchdog.patience()) {
             Ok(event) => {
                 if let Some(ending) = supervisor.handle(event) {
                     return supervisor.finish(ending);
@@ -127,7 +132,7 @@ impl Supervisor {
             Event::Sources(sources) => self.report.sources = sources,
             Event::Diagrams(diagrams) => self.report.diagrams.extend(diagrams),
             Event::Warning(diagnostic) => self.diagnose(diagnostic),
-            Event::Say(text) if !self.json => self.print(&text),
+            Event::Say(text) if !self.common.json => self.print(&text),
             Event::Say(_) => {}
             Event::Pending(slot, outcome) => self.record(slot, *outcome, false),
             Event::Working(slot) => self.working = Some(slot),
@@ -138,6 +143,8 @@ impl Supervisor {
                 }
             }
             Event::Settled(slot, outcome) => self.record(slot, *outcome, true),
+            Event::WritesFile => self.writes_files = true,
+            Event::AllSettled(all) => all.into_iter().for_each(|one| self.record(Slot(self.entries.len()), one, true)),
             Event::Finished(ending) => return Some(ending),
         }
         None
@@ -147,9 +154,9 @@ impl Supervisor {
         if outcome.verdict == Verdict::Unknown {
             outcome.depth = outcome.depth.max(self.entries.get(slot.0).and_then(|entry| entry.outcome.depth));
         }
-        if settled && self.as_sal {
+        if settled && self.common.as_sal {
             self.print_as_sal(&outcome);
-        } else if settled && !self.json {
+        } else if settled && !self.common.json {
             self.print(&render_outcome(&self.report.sources, &outcome, colour(&std::io::stdout())));
         }
         let entry = Entry { outcome, settled };
@@ -172,7 +179,15 @@ impl Supervisor {
         }
     }
 
+    /// Whether the rest of the work is for nobody.
+    fn is_unread(&self) -> bool {
+        !self.writes_files && self.entries.iter().any(|entry| !entry.settled) && crate::solver::has_no_reader()
+    }
+
     fn cut_short(&mut self, reason: &str) {
+        if !self.has_results {
+            return self.diagnose(Diagnostic::usage(reason));
+        }
         if self.entries.is_empty() {
             let outcome =
                 Outcome { name: "model".into(), ..Outcome::unknown(format!("{reason} while the model was read")) };
@@ -187,9 +202,12 @@ impl Supervisor {
     }
 
     fn diagnose(&mut self, diagnostic: Diagnostic) {
-        if !self.report.diagnostics.contains(&diagnostic) {
+        if self.diagnosed.insert(diagnostic.clone()) {
             self.clear_progress();
-            let text = render_diagnostic(&self.report.sources, &diagnostic, colour(&std::io::stderr()));
+            let text = match self.diagnosed.len() <= MOST_QUOTED {
+                true => render_diagnostic(&self.report.sources, &diagnostic, colour(&std::io::stderr())),
+                false => render_briefly(&self.report.sources, &diagnostic),
+            };
             _ = std::io::stderr().write_all(text.as_bytes());
             self.report.diagnostics.push(diagnostic);
         }
@@ -224,16 +242,20 @@ impl Supervisor {
 
     fn finish(mut self, ending: Result<(), Failure>) -> ExitCode {
         self.report.results = self.entries.drain(..).filter(|entry| entry.settled).map(|entry| entry.outcome).collect();
-        // After bad input, the path may be one that was refused.
-        let complaints =
-            if matches!(ending, Err(Failure::Input(_))) { Vec::new() } else { self.views.write(&self.report) };
+        let mut paths = OutputPaths::new(&self.common);
+        let complaints = if matches!(ending, Err(Failure::Input(_))) {
+            Vec::new()
+        } else {
+            self.common.views.write(&self.report, &mut paths)
+        };
         let (errors, warnings): (Vec<_>, Vec<_>) = complaints.into_iter().partition(Diagnostic::is_error);
         warnings.into_iter().for_each(|warning| self.diagnose(warning));
         let ending = if errors.is_empty() { ending } else { ending.and(Err(Failure::Input(errors))) };
         let any = |verdicts: &[Verdict]| self.report.results.iter().any(|result| verdicts.contains(&result.verdict));
         let has_sal_line = |result: &Outcome| result.kind == Kind::Fault || render_as_sal(result).is_some();
         let mut status = match ending {
-            Ok(()) if self.as_sal && self.report.results.iter().all(has_sal_line) => 0,
+            Ok(()) if self.report.diagnostics.iter().any(Diagnostic::is_error) => 2,
+            Ok(()) if self.common.as_sal && self.report.results.iter().all(has_sal_line) => 0,
             Ok(()) if any(&[Verdict::Violated, Verdict::Differs]) => 1,
             Ok(()) if any(&[Verdict::Conditional, Verdict::Unknown, Verdict::Vacuous]) => 3,
             Ok(()) => 0,
@@ -247,11 +269,17 @@ impl Supervisor {
                 4
             }
         };
-        if let Some(Err(error)) = self.junit.as_ref().map(|path| write_junit(path, &self.report)) {
+        let Supervisor { common, report, .. } = &self;
+        let junit = common.junit.as_ref().map(|path| (path, render_junit(report)));
+        let saved = common.batch.result.as_ref().map(|path| (path, render_saved_run(report, &common.words, status)));
+        let files = junit.into_iter().chain(saved);
+        for error in
+            files.filter_map(|(path, text)| paths.write(path, &report.sources, &text).err()).collect::<Vec<_>>()
+        {
             self.diagnose(error);
             status = 2;
         }
-        if self.json {
+        if self.common.json && self.has_results {
             self.print(&render_json(&self.report));
         }
         self.clear_progress();

@@ -41,7 +41,8 @@ impl Model {
         budget: &Budget,
         question: impl Fn(&mut Smc) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let memory = (session.common.memory as usize) << 20;
+        // The BDDs should give up on one question before the supervisor ends the whole run.
+        let memory = session.common.memory_bytes() as usize / 8 * 7;
         Smc::ask(&mut self.smc.borrow_mut(), (&self.system, formula), memory, budget, question)
     }
 }

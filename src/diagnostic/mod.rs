@@ -47,14 +47,18 @@ impl Diagnostic {
 
     /// Adds "did you mean" when one of `known` is close to the name that was `written`.
     pub fn suggest<'a>(self, written: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let written_lower = written.to_lowercase();
+        /// The names compared, since a distance takes quadratic time.
+        const MOST_CANDIDATES: usize = 2000;
+        const LONGEST: usize = 100;
+        let (written_lower, farthest) = (written.to_lowercase(), written.len().div_ceil(3));
         let closest = known
             .into_iter()
-            .filter(|name| *name != written)
+            .filter(|name| *name != written && name.len() <= LONGEST && name.len().abs_diff(written.len()) <= farthest)
+            .take(MOST_CANDIDATES)
             .map(|name| (strsim::damerau_levenshtein(&written_lower, &name.to_lowercase()), name))
             .min();
         match closest {
-            Some((distance, name)) if distance <= written.len().div_ceil(3) && distance < written.len() => {
+            Some((distance, name)) if distance <= farthest && distance < written.len() => {
                 self.help(format!("did you mean `{name}`?"))
             }
             _ => self,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Diagnostic;
 
@@ -46,6 +46,14 @@ pub struct Position {
 pub struct SourceFile {
     pub path: PathBuf,
     pub text: Arc<str>,
+    line_starts: Arc<OnceLock<Vec<usize>>>,
+}
+
+impl SourceFile {
+    pub fn line_starts(&self) -> &[usize] {
+        self.line_starts
+            .get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect())
+    }
 }
 
 /// Cheap to clone: the texts are shared.
@@ -58,7 +66,7 @@ pub struct Sources {
 impl Sources {
     /// Adds text that is not read from disk: a built-in library, an editor's buffer or an argument.
     pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> FileId {
-        self.files.push(SourceFile { path: path.into(), text: text.into() });
+        self.files.push(SourceFile { path: path.into(), text: text.into(), line_starts: Arc::default() });
         FileId(self.files.len() - 1)
     }
 
@@ -91,19 +99,9 @@ impl Sources {
         self.files.iter().map(|file| file.path.as_path())
     }
 
-    /// Refuses an output file that is one of these, or has no folder to go in.
-    pub fn check_output(&self, path: &Path) -> Result<(), Diagnostic> {
-        let refuse = |cause: &str| Err(Diagnostic::usage(format!("cannot write `{}`: {cause}", path.display())));
-        if path
-            .canonicalize()
-            .is_ok_and(|target| self.paths().flat_map(Path::canonicalize).any(|input| input == target))
-        {
-            return refuse("it is an input of this run");
-        }
-        match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
-            Some(folder) if !folder.is_dir() => refuse("its folder does not exist"),
-            _ => Ok(()),
-        }
+    /// The file that was read from this path.
+    pub fn find(&self, path: &Path) -> Option<FileId> {
+        self.read.iter().copied().find(|file| self.file(*file).path == path)
     }
 
     pub fn snippet(&self, span: Span) -> &str {
@@ -111,9 +109,9 @@ impl Sources {
     }
 
     pub fn position(&self, span: Span) -> Position {
-        let text = &self.file(span.file).text;
-        let before = text.get(..span.range().start).unwrap_or(text);
-        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-        Position { line: before.matches('\n').count() + 1, column: before[line_start..].chars().count() + 1 }
+        let file = self.file(span.file);
+        let (before, starts) = (file.text.get(..span.range().start).unwrap_or(&file.text), file.line_starts());
+        let line = starts.partition_point(|start| *start <= before.len());
+        Position { line, column: before[starts[line - 1]..].chars().count() + 1 }
     }
 }

@@ -1,6 +1,7 @@
 //! The source languages. Each lexes, parses, resolves, types and lowers to `ir`; none knows a solver.
 
 mod index;
+mod limits;
 pub mod lustre;
 mod parsing;
 mod program;

@@ -47,6 +47,12 @@ impl Number {
         }
     }
 
+    /// The binary digits of the numerator and the denominator.
+    pub fn bits(&self) -> usize {
+        let big = self.to_big();
+        (big.numer().bits() + big.denom().bits()) as usize
+    }
+
     /// The numerator and denominator, if both fit.
     pub fn to_fraction(&self) -> Option<(i64, i64)> {
         match self.0 {
@@ -159,7 +165,7 @@ macro_rules! from_machine_integers {
 from_machine_integers!(i32, i64, i128, u32, u64, u128, usize);
 
 macro_rules! arithmetic {
-    ($($operator:ident $method:ident $on_integers:expr;)*) => {$(
+    ($($operator:ident $method:ident $on_integers:expr, $keeps_integers:literal;)*) => {$(
         impl $operator<&Number> for &Number {
             type Output = Number;
             fn $method(self, other: &Number) -> Number {
@@ -170,6 +176,10 @@ macro_rules! arithmetic {
                 }
                 match (self.wide(), other.wide()) {
                     (Some(a), Some(b)) => Number::from_wide(a.$method(b)),
+                    // Reducing a fraction takes quadratic time, even over 1.
+                    _ if $keeps_integers && self.is_integer() && other.is_integer() => {
+                        self.to_big().numer().$method(other.to_big().numer()).into()
+                    }
                     _ => self.to_big().$method(other.to_big()).into(),
                 }
             }
@@ -195,10 +205,10 @@ macro_rules! arithmetic {
     )*};
 }
 arithmetic! {
-    Add add i64::checked_add;
-    Sub sub i64::checked_sub;
-    Mul mul i64::checked_mul;
-    Div div |a: i64, b: i64| (b == 1).then_some(a);
+    Add add i64::checked_add, true;
+    Sub sub i64::checked_sub, true;
+    Mul mul i64::checked_mul, true;
+    Div div |a: i64, b: i64| (b == 1).then_some(a), false;
 }
 
 impl Neg for &Number {

@@ -83,7 +83,7 @@ pub struct Signal {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum SignalKind {
     Constant,
     Input,
@@ -197,13 +197,18 @@ impl System {
 
     /// Each definition with those that it reads written out.
     pub fn inlined_definitions(&self) -> OrderedMap<Var, Term> {
+        self.inlining().collect()
+    }
+
+    /// The same, one at a time.
+    pub fn inlining(&self) -> impl Iterator<Item = (Var, Term)> {
         let mut inliner = super::Rewriter::substitution();
-        let inline = |(var, definition)| {
+        let inline = move |(var, definition)| {
             let value = inliner.rewrite(definition);
             inliner.bind(Term::var(var), value);
             (var, value)
         };
-        self.definitions().map(inline).collect()
+        self.definitions().map(inline)
     }
 
     pub fn definitions(&self) -> impl Iterator<Item = (Var, Term)> {

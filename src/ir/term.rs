@@ -10,7 +10,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use super::{BitsOp, Interval, Number, Sort, Value, Var};
+use super::{BitsOp, Interval, Number, Sort, Value, Var, effort};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Op {
@@ -117,17 +117,21 @@ const FLEXIBLE_VAR: u8 = 16;
 const TIMED: u8 = 32;
 
 thread_local! {
-    static TERMS: RefCell<HashTable<Term>> = RefCell::new(HashTable::with_capacity(1024));
+    /// Each with its hash, so that neither a miss nor a growing table has to visit the nodes.
+    static TERMS: RefCell<HashTable<(u64, Term)>> = RefCell::new(HashTable::with_capacity(1024));
 }
 
 impl Term {
     pub(super) fn intern(op: Op, args: &[Term], sort: Sort) -> Term {
-        let hash = |op: &Op, args: &[Term]| FxBuildHasher.hash_one((op, args));
-        let own_hash = hash(&op, args);
+        let own_hash = FxBuildHasher.hash_one((&op, args));
+        effort::spend(effort::steps_to_find(&op, args.len()));
         TERMS.with_borrow_mut(|terms| {
-            if let Some(known) = terms.find(own_hash, |term| term.args() == args && *term.op() == op) {
+            if let Some((_, known)) =
+                terms.find(own_hash, |(hash, term)| *hash == own_hash && term.args() == args && *term.op() == op)
+            {
                 return *known;
             }
+            effort::spend(effort::STEPS_TO_MAKE + args.len() / 4);
             let own = match op {
                 Op::Var(var) if !var.is_rigid() => FLEXIBLE_VAR,
                 Op::Next(_) => NEXT,
@@ -141,7 +145,7 @@ impl Term {
             let contains = args.iter().fold(own, |all, arg| all | arg.0.contains);
             let node = Node { id: terms.len(), op, args: args.into(), sort, contains, bounds: OnceCell::new() };
             let term = Term(Box::leak(Box::new(node)));
-            terms.insert_unique(own_hash, term, |term| hash(term.op(), term.args()));
+            terms.insert_unique(own_hash, (own_hash, term), |(hash, _)| *hash);
             term
         })
     }

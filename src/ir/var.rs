@@ -36,6 +36,7 @@ impl Var {
     /// `rigid` is for a variable that time does not touch: an uninterpreted constant, or one bound by a quantifier.
     pub fn create(name: String, sort: Sort, range: Interval, rigid: bool) -> Var {
         assert!(sort == Sort::Int || range == Interval::ALL, "only an integer has a range");
+        super::effort::spend(super::effort::STEPS_TO_MAKE + name.len() / 16);
         VARIABLES.with_borrow_mut(|all| {
             let var = Var(Box::leak(Box::new(VarData { id: all.len(), name, sort, range, rigid })));
             all.push(var);

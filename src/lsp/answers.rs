@@ -14,9 +14,7 @@ const INFORMATION: u8 = 3;
 
 /// The errors and warnings, and the verdicts on this version of the text.
 pub fn diagnostics(document: &Document) -> Vec<Value> {
-    let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| document.check()));
-    let (sources, found) =
-        checked.unwrap_or_else(|_| (Sources::default(), vec![Diagnostic::usage("internal error in saltus")]));
+    let (sources, found) = document.check();
     let mut all: Vec<Value> = found.iter().map(|diagnostic| describe(document, &sources, diagnostic)).collect();
     let places = if document.proofs.is_empty() { OrderedMap::default() } else { document.assertions() };
     for (name, span) in places {
@@ -29,7 +27,7 @@ pub fn diagnostics(document: &Document) -> Vec<Value> {
     all
 }
 
-fn describe(document: &Document, sources: &Sources, diagnostic: &Diagnostic) -> Value {
+pub fn describe(document: &Document, sources: &Sources, diagnostic: &Diagnostic) -> Value {
     let mut message = diagnostic.message.clone();
     if let Some(elsewhere) = diagnostic.span.filter(|span| span.file != document.file) {
         message =

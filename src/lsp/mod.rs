@@ -9,8 +9,8 @@ use std::error::Error;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 
-use crate::diagnostic::panic_message;
-use crate::ir::Map;
+use crate::diagnostic::{Diagnostic, Sources, panic_message};
+use crate::ir::{Map, Term};
 use document::Document;
 use proving::Finished;
 
@@ -18,7 +18,19 @@ const PROVE: &str = "saltus.prove";
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
+/// Terms are never freed, so each edit leaves some. Past this many for each megabyte allowed, workers make them instead.
+const TERMS_A_MEGABYTE: usize = 100;
+
+/// Runs a job in a copy of this process, and gives what it returns unless the copy dies.
+type Isolate = fn(&dyn Fn() -> Vec<u8>) -> Option<Vec<u8>>;
+
+pub struct Limits {
+    pub megabytes: u32,
+    pub isolate: Isolate,
+}
+
 struct Server {
+    limits: Limits,
     connection: Connection,
     /// By URI.
     documents: Map<String, Document>,
@@ -28,7 +40,7 @@ struct Server {
 }
 
 /// Serves on standard input and output until the editor says to exit.
-pub fn serve() -> Fallible<()> {
+pub fn serve(limits: Limits) -> Fallible<()> {
     let (connection, threads) = Connection::stdio();
     let client = connection.initialize(json!({
         "textDocumentSync": 1,
@@ -43,7 +55,8 @@ pub fn serve() -> Fallible<()> {
     }))?;
     let (finished, proofs) = crossbeam_channel::unbounded();
     let refreshes_lenses = client["capabilities"]["workspace"]["codeLens"]["refreshSupport"] == true;
-    let mut server = Server { connection, documents: Map::default(), refreshes_lenses, requests_sent: 0, finished };
+    let mut server =
+        Server { limits, connection, documents: Map::default(), refreshes_lenses, requests_sent: 0, finished };
     loop {
         crossbeam_channel::select! {
             recv(server.connection.receiver) -> message => match message {
@@ -69,6 +82,22 @@ impl Server {
         Ok(self.connection.sender.send(message.into())?)
     }
 
+    /// The error is a sentence for the user.
+    fn compute(&self, job: impl Fn() -> Value) -> Result<Value, String> {
+        let caught = || {
+            let answer = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&job));
+            answer.map_err(|panic| format!("internal error in saltus: {}", panic_message(&*panic)))
+        };
+        if Term::count() < TERMS_A_MEGABYTE * self.limits.megabytes as usize {
+            return caught();
+        }
+        let bytes = (self.limits.isolate)(&|| serde_json::to_vec(&caught()).unwrap_or_default());
+        let answer = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        answer.unwrap_or_else(|| {
+            Err(format!("the check was killed, or ran out of memory (--memory {})", self.limits.megabytes))
+        })
+    }
+
     fn take_note(&mut self, Notification { method, params }: Notification) -> Fallible<()> {
         let uri = uri_of(&params);
         let text = match &method[..] {
@@ -86,7 +115,12 @@ impl Server {
     }
 
     fn publish(&mut self, uri: &str, lenses_changed: bool) -> Fallible<()> {
-        let diagnostics = self.documents.get(uri).map_or(Vec::new(), answers::diagnostics);
+        let diagnostics = match self.documents.get(uri) {
+            Some(document) => self.compute(|| answers::diagnostics(document).into()).unwrap_or_else(|message| {
+                json!([answers::describe(document, &Sources::default(), &Diagnostic::usage(message))])
+            }),
+            None => json!([]),
+        };
         self.send(Notification::new(
             "textDocument/publishDiagnostics".into(),
             json!({ "uri": uri, "diagnostics": diagnostics }),
@@ -117,15 +151,15 @@ impl Server {
             _ => return self.send(Response::new_err(id, ErrorCode::MethodNotFound as i32, method)),
         };
         let document = self.documents.get(uri_of(&params));
-        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| answer(document?, &params))) {
+        match self.compute(|| document.and_then(|document| answer(document, &params)).into()) {
             Ok(result) => self.send(Response::new_ok(id, result)),
-            Err(panic) => self.send(Response::new_err(id, ErrorCode::InternalError as i32, panic_message(&*panic))),
+            Err(message) => self.send(Response::new_err(id, ErrorCode::InternalError as i32, message)),
         }
     }
 
     fn start_proof(&mut self, uri: &str, name: &str) -> Fallible<()> {
         let document = self.documents.get_mut(uri).ok_or("the file is not open")?;
-        let proof = proving::Proof::start(document, name, self.finished.clone())?;
+        let proof = proving::Proof::start(document, name, self.limits.megabytes, self.finished.clone())?;
         document.proofs.insert(name.into(), proof);
         self.publish(uri, true)
     }

@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use super::Fallible;
 use super::document::Document;
+use crate::frontend::sal::{SEARCH_PATH, search_path};
 
 const TIMEOUT_SECONDS: &str = "120";
 
@@ -35,19 +36,24 @@ pub struct Finished {
 }
 
 impl Proof {
-    pub fn start(document: &Document, name: &str, finished: crossbeam_channel::Sender<Finished>) -> Fallible<Proof> {
+    pub fn start(
+        document: &Document,
+        name: &str,
+        megabytes: u32,
+        finished: crossbeam_channel::Sender<Finished>,
+    ) -> Fallible<Proof> {
         let folder = TempDir::new()?;
         let copy = folder.path().join(document.path.file_name().ok_or("the file has no name")?);
         std::fs::write(&copy, &*document.text.whole)?;
         let with_lemmas = copy.with_added_extension("lemmas");
-        let inherited = std::env::var_os("SALCONTEXTPATH").unwrap_or_default();
         let beside = document.path.parent().map(PathBuf::from);
         let (mut reader, writer) = std::io::pipe()?;
         let child = Command::new(std::env::current_exe()?)
-            .args(["prove", "--timeout", TIMEOUT_SECONDS, "--emit-lemmas"])
+            .args(["prove", "--parent", &std::process::id().to_string(), "--memory", &megabytes.to_string()])
+            .args(["--timeout", TIMEOUT_SECONDS, "--emit-lemmas"])
             .args([&with_lemmas, &copy])
             .args(["--", name])
-            .env("SALCONTEXTPATH", std::env::join_paths(beside.into_iter().chain(std::env::split_paths(&inherited)))?)
+            .env(SEARCH_PATH, std::env::join_paths(beside.into_iter().chain(search_path()))?)
             .env("NO_COLOR", "1")
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)

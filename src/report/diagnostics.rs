@@ -11,11 +11,19 @@ use crate::diagnostic::{Diagnostic, Severity, Sources, Span};
 const LONGEST_QUOTED_LINE: usize = 1000;
 
 pub fn render_diagnostic(sources: &Sources, diagnostic: &Diagnostic, colour: Colour) -> String {
-    let heading = match diagnostic.severity {
+    render_headed(sources, diagnostic, heading(diagnostic), colour)
+}
+
+/// Quoting takes time in proportion to the file, and this does not.
+pub fn render_briefly(sources: &Sources, diagnostic: &Diagnostic) -> String {
+    unquoted(sources, diagnostic, heading(diagnostic).0)
+}
+
+fn heading(diagnostic: &Diagnostic) -> (&'static str, Color) {
+    match diagnostic.severity {
         Severity::Error => ("error", Color::Red),
         Severity::Warning => ("warning", Color::Yellow),
-    };
-    render_headed(sources, diagnostic, heading, colour)
+    }
 }
 
 pub(super) fn render_headed(

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Location, Outcome, Report};
 
 #[derive(Serialize)]
-struct Document<'a> {
+pub(super) struct Document<'a> {
     version: u32,
     results: &'a [Outcome],
     diagnostics: Vec<Message<'a>>,
@@ -23,17 +23,22 @@ struct Message<'a> {
 }
 
 pub fn render_json(report: &Report) -> String {
-    let diagnostics = report.diagnostics.iter().map(|diagnostic| {
-        let location = diagnostic.span.map(|span| Location::of(&report.sources, span));
-        Message {
-            severity: if diagnostic.is_error() { "error" } else { "warning" },
-            message: &diagnostic.message,
-            line: location.as_ref().map(|at| at.line),
-            column: location.as_ref().map(|at| at.column),
-            file: location.map(|at| at.file),
-            help: diagnostic.help.as_deref(),
-        }
-    });
-    let document = Document { version: 1, results: &report.results, diagnostics: diagnostics.collect() };
-    serde_json::to_string(&document).expect("a report has only string keys") + "\n"
+    serde_json::to_string(&Document::new(report)).expect("a report has only string keys") + "\n"
+}
+
+impl Document<'_> {
+    pub(super) fn new(report: &Report) -> Document<'_> {
+        let diagnostics = report.diagnostics.iter().map(|diagnostic| {
+            let location = diagnostic.span.map(|span| Location::of(&report.sources, span));
+            Message {
+                severity: if diagnostic.is_error() { "error" } else { "warning" },
+                message: &diagnostic.message,
+                line: location.as_ref().map(|at| at.line),
+                column: location.as_ref().map(|at| at.column),
+                file: location.map(|at| at.file),
+                help: diagnostic.help.as_deref(),
+            }
+        });
+        Document { version: 1, results: &report.results, diagnostics: diagnostics.collect() }
+    }
 }

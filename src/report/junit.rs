@@ -1,10 +1,8 @@
 //! Results as JUnit XML, for continuous integration. What exits with 1 is a failure, and what exits with 3 an error.
 
 use std::fmt::Write;
-use std::path::Path;
 
-use super::{Colour, Report, Verdict, render_diagnostic, render_outcome, write_whole};
-use crate::diagnostic::Diagnostic;
+use super::{Colour, Report, Verdict, render_diagnostic, render_outcome};
 
 fn escaped(text: &str) -> String {
     let escape = |c: char| match c {
@@ -16,13 +14,8 @@ fn escaped(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
-pub fn write_junit(path: &Path, report: &Report) -> Result<(), Diagnostic> {
-    report.sources.check_output(path)?;
-    let suite = report.sources.paths().next().map_or("saltus".into(), |path| path.display().to_string());
-    write_whole(path, &render(report, &suite))
-}
-
-fn render(report: &Report, suite: &str) -> String {
+pub fn render_junit(report: &Report) -> String {
+    let suite = &report.sources.paths().next().map_or("saltus".into(), |path| path.display().to_string());
     let results = report.results.iter().map(|outcome| {
         let element = match outcome.verdict {
             Verdict::Proved | Verdict::Bounded | Verdict::Simulated => "system-out",

@@ -1,13 +1,13 @@
 //! The result on one assertion, deadlock question or fault. `proved` and `violated` take checked evidence to make.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::TraceView;
 use crate::diagnostic::{Sources, Span};
 use crate::evidence::Checked;
 use crate::ir::{System, Trace};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Assertion,
@@ -17,7 +17,7 @@ pub enum Kind {
     Run,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Proved,
@@ -32,7 +32,7 @@ pub enum Verdict {
     Differs,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
     pub line: usize,
@@ -50,11 +50,12 @@ impl Location {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outcome {
     pub name: String,
     pub kind: Kind,
     pub verdict: Verdict,
+    #[serde(skip_deserializing)]
     pub engine: Option<&'static str>,
     /// The transitions in the counterexample.
     pub steps: Option<usize>,
@@ -64,21 +65,22 @@ pub struct Outcome {
     /// Those that the proof needs or, with `unknown`, those that were proved on the way.
     pub lemmas: Vec<String>,
     pub seconds: f64,
+    #[serde(skip_deserializing)]
     pub trace: Option<TraceView>,
     /// No counterexample takes this many steps or fewer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub depth: Option<usize>,
     /// The unproved lemmas that the verdict rests on.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assumed: Vec<String>,
     /// What went wrong, why nothing was decided, or why the verdict is empty.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub advice: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
     pub counterexample_to_induction: Option<TraceView>,
     #[serde(flatten)]
     pub location: Option<Location>,

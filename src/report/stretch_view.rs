@@ -1,9 +1,9 @@
 //! What a stretch of a trace does to the signals.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A cycle of `period` steps, often one, that is taken again and again.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StretchView {
     /// In all rounds together.
     pub steps: usize,
@@ -12,7 +12,7 @@ pub struct StretchView {
     pub changes: Vec<Change>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {
     pub signal: String,
     pub from: String,

@@ -3,12 +3,12 @@
 //! A language may say how long a step takes. Otherwise the clock is a state variable that starts at zero, never falls
 //! and stays behind all others that do the same, as the time of a timeout automaton stays behind its timeouts.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::trace_view::approximate;
 use crate::ir::{Evaluator, Leaf, Number, Role, Shape, Sort, System, Term, Trace};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TimeAxis {
     pub name: String,
     /// For each listed state.

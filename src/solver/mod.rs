@@ -12,7 +12,7 @@ mod yices;
 use std::time::{Duration, Instant};
 
 use crate::ir::EvalError;
-pub use process::{Worker, shared_log, tune_allocator};
+pub use process::{Worker, has_no_reader, shared_log, tune_allocator};
 pub use smt::{Lit, Solver, Substitution, Workload, pieces};
 
 /// Why a search ended with no answer. It never stands for yes or no.

@@ -6,8 +6,9 @@
 //! this worker's until `drop` waits for it.
 
 use std::fs::File;
-use std::io::{self, PipeReader};
+use std::io::{self, PipeReader, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 pub struct Worker {
@@ -71,6 +72,25 @@ impl Worker {
         resident_bytes("self")
     }
 
+    /// Kills each child of this process that holds more than `bytes`. Its owner finds that it has ended.
+    pub fn kill_all_over(bytes: u64) {
+        let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+        for children in threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()) {
+            let large = children.split_whitespace().filter(|child| resident_bytes(child) > Some(bytes));
+            // An id could be another's only if the system went through all ids since the line above.
+            large.flat_map(str::parse).for_each(|id| _ = unsafe { libc::kill(id, libc::SIGKILL) });
+        }
+    }
+
+    /// What `job` returns, or `None` if its worker dies. The terms that it makes, which are never freed, go with the worker.
+    pub fn answer(job: &dyn Fn() -> Vec<u8>) -> Option<Vec<u8>> {
+        let file = shared_log().ok()?;
+        let worker = Worker::fork(|| _ = (&file).write_all(&job())).ok()?;
+        while Worker::wait_for_any([&worker].into_iter(), Duration::MAX) != [true] {}
+        let mut bytes = vec![0; usize::try_from(file.metadata().ok()?.len()).ok()?];
+        file.read_exact_at(&mut bytes, 0).ok().map(|()| bytes).filter(|bytes| !bytes.is_empty())
+    }
+
     /// Waits until some worker has ended, or for `patience`, and says for each whether it has.
     pub fn wait_for_any<'a>(workers: impl Iterator<Item = &'a Worker>, patience: Duration) -> Vec<bool> {
         let watch =
@@ -89,6 +109,12 @@ impl Drop for Worker {
             libc::waitpid(self.id, std::ptr::null_mut(), 0);
         }
     }
+}
+
+/// Whether standard output is a pipe whose other end is closed.
+pub fn has_no_reader() -> bool {
+    let mut output = libc::pollfd { fd: libc::STDOUT_FILENO, events: 0, revents: 0 };
+    unsafe { libc::poll(&raw mut output, 1, 0) > 0 && output.revents & libc::POLLERR != 0 }
 }
 
 /// A file in memory that workers inherit. Each write goes to its end in one piece.

@@ -1,5 +1,6 @@
 //! The integration tests. They share one binary, because each further one costs a link against Yices.
 
+mod batch;
 mod corners;
 mod delays;
 mod differential;
@@ -24,4 +25,5 @@ mod st_verdicts;
 pub mod support;
 mod synth;
 mod timing;
+mod too_large;
 mod traces;

@@ -172,7 +172,7 @@ fn input_past_a_limit_is_refused() {
         1:988: declarations are nested more than 200 deep
         1:2188: declarations are nested more than 200 deep
         1:3389: declarations are nested more than 200 deep
-        1:83: one scan cycle is too large to verify: a limit is reached here
+        1:61: one scan cycle is too large to verify: a limit is reached here
     "#]]
     .assert_eq(&all.map(|text| errors(&text, &["bmc", "--assert", "TRUE"])).concat());
 }

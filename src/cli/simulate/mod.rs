@@ -12,7 +12,6 @@ use clap::Args;
 use super::args::Inputs;
 use super::session::Session;
 use super::{Failure, Halt, confirmed, problem, undecided};
-use crate::diagnostic::Diagnostic;
 use crate::engine::simulation::{Ending, Request};
 use crate::evidence::check_run;
 use crate::ir::Term;
@@ -44,7 +43,7 @@ pub struct SimulateOptions {
     until: Option<String>,
     /// Follow a saved trace or a table of inputs (.json or .csv), and report the first difference
     #[arg(long, value_name = "FILE")]
-    replay: Option<PathBuf>,
+    pub replay: Option<PathBuf>,
     /// Choose the steps yourself, after the replay if there is one
     #[arg(long, short, conflicts_with = "json")]
     interactive: bool,
@@ -54,12 +53,6 @@ pub struct SimulateOptions {
 }
 
 pub fn simulate(session: &mut Session, options: &SimulateOptions) -> Result<(), Failure> {
-    if let Some(script) = options.replay.as_ref().and_then(|path| path.canonicalize().ok())
-        && let Some(path) =
-            session.common.views.paths().find(|path| path.canonicalize().is_ok_and(|path| path == script))
-    {
-        return Err(Diagnostic::usage(format!("cannot write `{}`: it is an input of this run", path.display())).into());
-    }
     let mut subject = Subject::new(session, options)?;
     let slot = subject.session.plan(&subject.model.system.name.clone(), Kind::Run);
     // A progress line would write over the prompt.

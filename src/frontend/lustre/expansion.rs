@@ -13,13 +13,14 @@ use petgraph::visit::{DfsEvent, depth_first_search};
 use super::retiming::retime;
 use super::template::{Model, Stream, Template};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::frontend::limits::{Allowance, inline_definitions};
 use crate::ir::{
     Action, Command, Hazard, Interval, Map, OrderedMap, OrderedSet, Rewriter, Role, Signal, SignalKind, Sort, Stage,
     System, Term, Var, Visit, dependency_order,
 };
 
-/// How many scalars and calls a program may have when every call is written out.
-const MAX_SIZE: usize = 1_000_000;
+/// Beyond the making of its variable and its terms.
+const STEPS_A_LEAF: usize = 8;
 
 pub struct Expansion {
     pub system: Rc<System>,
@@ -66,11 +67,12 @@ struct Expander<'m> {
     memories: OrderedMap<Var, Var>,
     /// For a clock, a leaf that holds until it ticks, and the flag that remembers that leaf and starts true.
     flags: OrderedMap<Term, (Var, Var)>,
-    size: usize,
+    allowance: Allowance,
 }
 
 pub fn expand(model: &Model, top: usize) -> Result<Expansion, Diagnostic> {
-    let (name, _) = model.nodes.get_index(top).expect("the node exists");
+    let (name, template) = model.nodes.get_index(top).expect("the node exists");
+    let whole = template.span.expect("a node that was checked has a place");
     let mut expander = Expander {
         model,
         system: System { name: name.to_string(), ..System::default() },
@@ -81,16 +83,16 @@ pub fn expand(model: &Model, top: usize) -> Result<Expansion, Diagnostic> {
         waiting: [Instance { node: top, ordinal: None, active: Term::bool(true), arguments: Vec::new() }].into(),
         memories: OrderedMap::default(),
         flags: OrderedMap::default(),
-        size: 0,
+        allowance: Allowance::default(),
     };
     expander.declare_constants();
     while let Some(instance) = expander.waiting.pop_front() {
-        expander.instantiate(&instance).ok_or_else(|| {
-            Diagnostic::usage(format!("`{name}` has more than {MAX_SIZE} scalars once its calls are written out"))
-        })?;
+        let place = model.nodes[instance.node].span.unwrap_or(whole);
+        let note = || Allowance::refusal(place).label(whole, "with every call in this node written out");
+        expander.instantiate(&instance).ok_or_else(note)?;
     }
     expander.check_probes()?;
-    Ok(expander.finish())
+    expander.finish(whole)
 }
 
 impl Expander<'_> {
@@ -125,8 +127,9 @@ impl Expander<'_> {
                 copies.insert(*leaf, copy);
             }
         }
-        self.size += 1 + copies.len();
-        (self.size <= MAX_SIZE).then(|| self.copies.entry((node, ordinal)).or_insert(Rc::new(copies)).clone())
+        self.allowance
+            .spend(STEPS_A_LEAF * (4 + copies.len()))
+            .then(|| self.copies.entry((node, ordinal)).or_insert(Rc::new(copies)).clone())
     }
 
     fn memory(&mut self, leaf: Var) -> Term {
@@ -169,7 +172,7 @@ impl Expander<'_> {
             self.system.declare(copies[&leaf], Role::Defined(value), Some(span));
         }
         self.add_statements(instance, &copies, &mut renaming);
-        Some(())
+        self.allowance.spend(0).then_some(())
     }
 
     fn start_calls(&mut self, template: &Template, active: Term, renaming: &mut Renaming) -> Option<()> {
@@ -245,7 +248,7 @@ impl Expander<'_> {
         })
     }
 
-    fn finish(mut self) -> Expansion {
+    fn finish(mut self, whole: Span) -> Result<Expansion, Diagnostic> {
         // A property that reads a flag by its name has asked for a memory.
         for (waiting, flag) in self.flags.values() {
             if let Some(memory) = self.memories.shift_remove(waiting) {
@@ -269,12 +272,13 @@ impl Expander<'_> {
         }
         let mut system = self.system.finish();
         let cyclic = cuts.first().and_then(|var| Some((*var, system.variables[var].span?)));
-        retime(&mut system, &memories, &flags);
+        let values = inline_definitions(&system, whole)?;
+        retime(&mut system, &memories, &flags, &values);
         // Under a clock, a lemma replays only if it names the state itself, and not what that was computed from.
         let has_clocks = self.flags.keys().any(|active| !active.is_true());
         let is_spelled_out = |var: Var| is_unnamed(var) && !(has_clocks && system.variables[&var].role == Role::State);
         let unnamed = definitions.into_iter().filter(|(var, _)| is_spelled_out(*var)).collect();
-        Expansion { system: Rc::new(system), properties: self.properties, premises: self.premises, cyclic, unnamed }
+        Ok(Expansion { system: Rc::new(system), properties: self.properties, premises: self.premises, cyclic, unnamed })
     }
 }
 

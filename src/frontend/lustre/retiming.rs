@@ -9,8 +9,8 @@ use super::expansion::preference;
 use crate::ir::{Action, Command, Map, OrderedMap, Rewriter, Role, Sort, System, Term, Update, Var};
 
 /// `memories` has, for each remembered leaf, the variable that holds its last value. `flags` are those that start true.
-pub fn retime(system: &mut System, memories: &[(Var, Var)], flags: &[Var]) {
-    let values = system.inlined_definitions();
+/// `values` are the definitions, inlined.
+pub fn retime(system: &mut System, memories: &[(Var, Var)], flags: &[Var], values: &OrderedMap<Var, Term>) {
     let mut equals = Map::<(Term, Sort), Vec<Var>>::default();
     values.iter().for_each(|(var, value)| equals.entry((*value, var.sort())).or_default().push(*var));
 

@@ -29,6 +29,8 @@ pub struct Stream {
 
 #[derive(Debug, Default)]
 pub struct Template {
+    /// The name of the node.
+    pub span: Option<Span>,
     pub streams: OrderedMap<Rc<str>, Stream>,
     /// Outputs that have none, as in an imported node, are free.
     pub definitions: OrderedMap<Var, (Term, Span)>,

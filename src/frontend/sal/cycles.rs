@@ -121,15 +121,12 @@ impl Collector<'_> {
                 self.keys.extend(tables[*id].parameters.iter().copied().zip(keys));
                 self.module(&tables[*id].body, places);
             }
-            ModuleKind::Compose(how, left, right) => {
-                for (side, (own, other)) in [(left, right), (right, left)].into_iter().enumerate() {
-                    let place = |(name, variable): (&Symbol, &Variable)| match variable.access {
-                        Access::Local if other.interface.contains_key(name) => place(name).then(Key::Part(side)),
-                        _ => place(name),
-                    };
+            ModuleKind::Compose(how, parts) => {
+                let shares = module.share_out(parts, places, |pair, side| pair.then(Key::Part(side)));
+                for (side, (own, places)) in parts.iter().zip(shares).enumerate() {
                     let outer = self.moving.len();
                     self.moving.extend((*how == Composition::Asynchronous).then_some((choice, side)));
-                    self.module(own, &own.interface.iter().map(place).collect::<Vec<_>>());
+                    self.module(own, &places);
                     self.moving.truncate(outer);
                 }
             }

@@ -35,9 +35,7 @@ pub fn index(sources: &mut Sources, file: FileId) -> Index {
 
 fn declare_variables(tables: &Tables, module: &Module, index: &mut Index) {
     match &module.kind {
-        ModuleKind::Compose(_, left, right) => {
-            [left, right].into_iter().for_each(|part| declare_variables(tables, part, index))
-        }
+        ModuleKind::Compose(_, parts) => parts.iter().for_each(|part| declare_variables(tables, part, index)),
         ModuleKind::Indexed(.., inner)
         | ModuleKind::Hide(inner)
         | ModuleKind::Rename(_, inner)

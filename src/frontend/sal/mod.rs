@@ -11,4 +11,4 @@ pub mod tree;
 pub mod types;
 
 pub use index::index;
-pub use program::load;
+pub use program::{SEARCH_PATH, load, search_path};

@@ -22,8 +22,11 @@ struct Sal {
     targets: Map<String, (ScopeId, AssertionId)>,
 }
 
-pub(super) fn search_path() -> Vec<std::path::PathBuf> {
-    std::env::var_os("SALCONTEXTPATH").map(|list| std::env::split_paths(&list).collect()).unwrap_or_default()
+pub const SEARCH_PATH: &str = "SALCONTEXTPATH";
+
+/// Where contexts are looked for, after the folder of the file that names them.
+pub fn search_path() -> Vec<std::path::PathBuf> {
+    std::env::var_os(SEARCH_PATH).map(|list| std::env::split_paths(&list).collect()).unwrap_or_default()
 }
 
 pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> Loaded {

@@ -245,11 +245,41 @@ pub struct Module {
     pub span: Span,
 }
 
+impl Module {
+    /// For each part of this composition, the places of its variables. LOCALs of one name are nested pairs, of which
+    /// `half` takes a side.
+    pub fn share_out<P: Clone>(
+        &self,
+        parts: &[Rc<Module>],
+        places: &[P],
+        half: impl Fn(&P, usize) -> P,
+    ) -> Vec<Vec<P>> {
+        let position = |name: &Symbol| self.interface.get_index_of(name).expect("the interface has it");
+        let (mut rest, mut holders) = (places.to_vec(), vec![0; places.len()]);
+        parts.iter().flat_map(|part| part.interface.keys()).for_each(|name| holders[position(name)] += 1);
+        let mut take = |(name, variable): (&Symbol, &Variable)| {
+            let at = position(name);
+            holders[at] -= 1;
+            if variable.access != Access::Local || holders[at] == 0 {
+                return rest[at].clone();
+            }
+            let own = half(&rest[at], 1);
+            rest[at] = half(&rest[at], 0);
+            own
+        };
+        let mut shares: Vec<Vec<P>> =
+            parts.iter().rev().map(|part| part.interface.iter().map(&mut take).collect()).collect();
+        shares.reverse();
+        shares
+    }
+}
+
 pub enum ModuleKind {
     Base(Base),
     Instance(ModuleId, Vec<Expr>),
     /// A LOCAL that both sides have is a pair in this module's interface.
-    Compose(Composition, Rc<Module>, Rc<Module>),
+    /// A chain of one operator, which groups to the left.
+    Compose(Composition, Vec<Rc<Module>>),
     /// Each LOCAL of the body is an array in this module's interface.
     Indexed(Composition, LocalId, Rc<Module>),
     Hide(Rc<Module>),

@@ -83,6 +83,21 @@ impl Type {
         }
     }
 
+    /// Whether, with its names written out, it has at most so many parts and levels.
+    pub fn fits(&self, parts: &mut usize, depth: usize) -> bool {
+        if *parts == 0 || depth == 0 {
+            return false;
+        }
+        *parts -= 1;
+        let mut fits = |inner: &Type| inner.fits(parts, depth - 1);
+        match self.base() {
+            TypeKind::Tuple(inner) => inner.iter().all(fits),
+            TypeKind::Record(fields) => fields.iter().all(|(_, inner)| fits(inner)),
+            TypeKind::Function { domain, range, .. } => fits(domain) && fits(range),
+            _ => true,
+        }
+    }
+
     pub fn is_any(&self) -> bool {
         matches!(self.base(), TypeKind::Any)
     }

@@ -4,6 +4,9 @@ use std::fmt::Write;
 
 use crate::ir::{BitsOp, Map, Number, Op, OrderedMap, Relation, Sign, Sort, Term, Value, Var};
 
+/// A deeper term is named in parts, since each level copies the text of those below it.
+const DEEPEST: usize = 100;
+
 /// The user's text within one line of a comment or within `|bars|`.
 pub(super) fn inert(text: &str) -> String {
     text.chars().map(|c| if c == '|' || c == '\\' || !(' '..='~').contains(&c) { '_' } else { c }).collect()
@@ -72,8 +75,14 @@ impl Printer {
             term.args().iter().filter(|_| inside).for_each(|arg| *references.entry(*arg).or_default() += 1);
             inside
         });
-        references.retain(|term, count| *count > 1 && !term.args().is_empty() && !self.bound.contains_key(term));
         references.sort_unstable_keys();
+        let mut depths = Map::<Term, usize>::default();
+        references.retain(|term, count| {
+            let depth = 1 + term.args().iter().filter_map(|arg| depths.get(arg)).max().unwrap_or(&0);
+            let is_named = *count > 1 || depth > DEEPEST;
+            depths.extend((!is_named).then_some((*term, depth)));
+            is_named && !term.args().is_empty() && !self.bound.contains_key(term)
+        });
         let mut text = String::new();
         for shared in references.keys() {
             let (name, value) = (format!("t{}", shared.id()), self.term(*shared));

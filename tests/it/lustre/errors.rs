@@ -134,7 +134,7 @@ fn what_is_too_large_is_refused() {
     check(
         &format!("node n0() returns (x : int[900]); let x = 0^900; tel {}", doubling.collect::<String>()),
         expect![[r#"
-            null:null: error: `n39` has more than 1000000 scalars once its calls are written out
+            32:6: error: the model is too large to expand
         "#]],
     );
 }

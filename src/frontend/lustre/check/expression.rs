@@ -17,11 +17,12 @@ pub fn choose(condition: Term, then: &[Term], otherwise: &[Term]) -> Vec<Term> {
 
 impl Checker<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Option<Typed> {
+        self.spend(1, expr.span)?;
         let entered = self.recorder.enter(expr);
         let value = self.compute(expr);
         let truth = value.as_ref().filter(|value| matches!(value.ty, Type::Bool)).map(|value| value.leaves[0]);
         self.recorder.leave(entered, truth, self.reach);
-        value
+        value.filter(|value| self.spend(value.leaves.len() / 4, expr.span).is_some())
     }
 
     fn compute(&mut self, expr: &Expr) -> Option<Typed> {
@@ -126,7 +127,8 @@ impl Checker<'_> {
             return self.global_constant(name);
         }
         let local = self.scope.iter().flat_map(|scope| scope.template.streams.keys().chain(scope.constants.keys()));
-        self.unknown("stream or constant", name, local.cloned().chain(self.globals.constant_names()).collect())
+        let known = self.is_helping().then(|| local.cloned().chain(self.globals.constant_names()).collect());
+        self.unknown("stream or constant", name, known.unwrap_or_default())
     }
 
     fn pre(&mut self, operand: &Expr, span: Span) -> Option<Typed> {

@@ -122,6 +122,7 @@ impl<'a> Checker<'a> {
             (None, value) => self.constant_value(value.as_ref()?, None)?.ty,
         };
         let Some(value) = setting.or(value.as_ref()) else {
+            self.spend(declared.size(), name.span)?;
             let leaves = declared.variables(&name.name, true);
             let typed = Typed::of_variables(&declared, &leaves);
             let stream = Stream { kind: Some(SignalKind::Constant), ty: declared, leaves, span: name.span };

@@ -18,6 +18,7 @@ use super::syntax::ast::{Declarations, Expr, Ident, Node, Statement};
 use super::template::{Model, Stream, Template};
 use super::types::Type;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::frontend::limits::{Allowance, MOST_HELPED_ERRORS};
 use crate::frontend::recorder::Recorder;
 use crate::ir::{Map, OrderedMap, Term, Var};
 use globals::Globals;
@@ -54,6 +55,8 @@ struct Checker<'a> {
     /// When the expression at hand is evaluated, while the recorder is on.
     reach: Term,
     diagnostics: &'a mut Vec<Diagnostic>,
+    /// `None` once it is used up.
+    allowance: Option<Allowance>,
 }
 
 /// `settings` replace the values of constants. The model is only of use if no error was added.
@@ -74,6 +77,7 @@ pub fn check<'a>(
         recorder: Recorder::default(),
         reach: Term::bool(true),
         diagnostics,
+        allowance: Some(Allowance::default()),
     };
     checker.check_globals(settings);
     let nodes = checker.distinct(declarations.nodes.iter().map(|node| (&node.name, node)));
@@ -81,8 +85,11 @@ pub fn check<'a>(
     // Properties come last, as they may read any stream of a call, even one that the source does not name.
     let scopes: Vec<Scope> =
         nodes.iter().zip(scopes).map(|(node, scope)| checker.check_equations(node, scope)).collect();
-    let templates: Vec<Template> =
-        nodes.iter().zip(scopes).map(|(node, scope)| checker.check_properties(node, scope)).collect();
+    let templates: Vec<Template> = nodes
+        .iter()
+        .zip(scopes)
+        .map(|(node, scope)| Template { span: Some(node.name.span), ..checker.check_properties(node, scope) })
+        .collect();
     checker.refuse_recursion(&nodes, &templates);
     Model {
         main: checker.main_node(&nodes),
@@ -100,6 +107,19 @@ impl<'a> Checker<'a> {
 
     fn error<T>(&mut self, span: Span, message: impl Into<String>) -> Option<T> {
         self.report(Diagnostic::error(span, message))
+    }
+
+    /// Past the limit, this is reported once and nothing more is checked.
+    fn spend(&mut self, steps: usize, span: Span) -> Option<()> {
+        if self.allowance.as_mut()?.spend(steps) {
+            return Some(());
+        }
+        self.allowance = None;
+        self.report(Allowance::refusal(span))
+    }
+
+    fn is_helping(&self) -> bool {
+        self.diagnostics.len() < MOST_HELPED_ERRORS
     }
 
     fn unknown<T>(&mut self, what: &str, name: &Ident, known: Vec<Rc<str>>) -> Option<T> {

@@ -28,6 +28,9 @@ pub struct Scope {
     named: Map<(Term, Sort), Var>,
 }
 
+/// Beyond the making of its variable.
+const STEPS_A_LEAF: usize = 8;
+
 impl Scope {
     pub fn add_stream(&mut self, name: Rc<str>, kind: Option<SignalKind>, ty: Type, span: Span) -> Vec<Var> {
         let leaves = ty.variables(&name, false);
@@ -107,6 +110,7 @@ impl<'a> Checker<'a> {
         let streams = self.distinct(names);
         let mut callable = self.diagnostics.len() == errors;
         for (kind, name, ty) in streams.into_iter().flatten() {
+            let ty = ty.filter(|ty| self.spend(ty.size() * STEPS_A_LEAF, name.span).is_some());
             callable &= ty.is_some() || kind == SignalKind::Local;
             match ty {
                 Some(ty) => _ = scope.add_stream(name.name.clone(), Some(kind), ty, name.span),

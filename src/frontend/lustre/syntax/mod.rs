@@ -15,6 +15,7 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::frontend::limits::{MAX_DIGITS, too_many_digits};
 use crate::frontend::parsing::refusal;
 use crate::ir::Number;
 use ast::{Body, Declarations, Expr, ExprKind, Ident, Locals, Node, Statement};
@@ -22,8 +23,6 @@ use lexer::{Spanned, Token};
 
 /// How deep an expression may be. It bounds every recursion over a tree.
 const MAX_NESTING: usize = 10_000;
-/// How many digits a literal may have, and how large its exponent may be.
-const MAX_DIGITS: usize = 10_000;
 
 type ParseError = lalrpop_util::ParseError<usize, Token, std::convert::Infallible>;
 
@@ -98,8 +97,7 @@ impl Builder<'_> {
     fn number(&mut self, span: Span) -> Option<Number> {
         let text = &self.text[span.range()];
         let number = text.parse::<i64>().ok().map(Number::from).or_else(|| decimal(text));
-        let error = || Diagnostic::error(span, format!("a number may have at most {MAX_DIGITS} digits"));
-        self.diagnostics.extend(number.is_none().then(error));
+        self.diagnostics.extend(number.is_none().then(|| too_many_digits(span)));
         number
     }
 

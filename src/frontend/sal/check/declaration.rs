@@ -3,10 +3,13 @@
 use std::rc::Rc;
 
 use super::{Checker, Space, State};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::sal::syntax::ast;
 use crate::frontend::sal::tree::*;
 use crate::frontend::sal::types::{Type, TypeKind};
+
+const MAX_PARTS: usize = 500_000;
+const MAX_TYPE_DEPTH: usize = 10_000;
 
 impl Checker {
     pub(super) fn declaration(&mut self, declaration: &ast::Declaration) {
@@ -34,7 +37,21 @@ impl Checker {
         }
     }
 
-    pub(super) fn declare_type(&mut self, name: &Ident, definition: TypeDefinition) -> TypeId {
+    /// A few declarations can double a type sixty times, and every walk over it would take as long.
+    pub(super) fn within_limits(&mut self, ty: Type, span: Span) -> Type {
+        if ty.fits(&mut { MAX_PARTS }, MAX_TYPE_DEPTH) {
+            return ty;
+        }
+        self.error(span, format!("a type here has more than {MAX_PARTS} parts, or more than {MAX_TYPE_DEPTH} levels"));
+        self.basic.any.clone()
+    }
+
+    pub(super) fn declare_type(&mut self, name: &Ident, mut definition: TypeDefinition) -> TypeId {
+        if let TypeDefinition::Alias(ty) = &mut definition
+            && !matches!(*ty.0, TypeKind::Named { .. })
+        {
+            *ty = self.within_limits(ty.clone(), name.span);
+        }
         let id = TypeId(self.tables.types.len());
         let alias = if let TypeDefinition::Alias(ty) = &definition { Some(ty.clone()) } else { None };
         let ty = TypeKind::Named { id, name: name.name.clone(), alias }.into();

@@ -8,6 +8,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::sal::syntax::ast;
 use crate::frontend::sal::tree::*;
 use crate::frontend::sal::types::{Type, TypeKind};
+use crate::ir::OrderedSet;
 
 impl Checker {
     pub fn module(&mut self, written: &ast::Module) -> Rc<Module> {
@@ -16,16 +17,23 @@ impl Checker {
         Rc::new(match &written.kind {
             Written::Base(sections) => self.base_module(sections, span),
             Written::Instance(name, arguments) => self.module_instance(name, arguments, span),
-            Written::Compose(how, left, right) => {
-                let (left, right) = (self.module(left), self.module(right));
-                self.compose(*how, left, right, span)
+            Written::Compose(how, ..) => {
+                let (mut first, mut later) = (written, Vec::new());
+                while let Written::Compose(inner, left, right) = &first.kind
+                    && inner == how
+                {
+                    later.push(&**right);
+                    first = left;
+                }
+                let parts = [first].into_iter().chain(later.into_iter().rev()).map(|part| self.module(part)).collect();
+                self.compose(*how, parts, span)
             }
             Written::Observe(observed, observer) => {
                 let (observed, observer) = (self.module(observed), self.module(observer));
                 if !self.only_defines(&observer) {
                     self.error(observer.span, "an observer may have only DEFINITION sections");
                 }
-                self.compose(Composition::Synchronous, observed, observer, span)
+                self.compose(Composition::Synchronous, vec![observed, observer], span)
             }
             Written::Indexed(how, index, body) => self.indexed(*how, index, body, span),
             Written::Hide(access, names, body) => self.hide(*access, names, body, span),
@@ -77,20 +85,24 @@ impl Checker {
         }
     }
 
-    fn compose(&mut self, how: Composition, left: Rc<Module>, right: Rc<Module>, span: Span) -> Module {
-        let mut interface = left.interface.clone();
-        for (name, second) in &right.interface {
-            match interface.get_mut(name) {
-                Some(first) => *first = self.join(how, name, first, second, right.span),
-                None => drop(interface.insert(name.clone(), second.clone())),
+    fn compose(&mut self, how: Composition, parts: Vec<Rc<Module>>, span: Span) -> Module {
+        let (mut interface, mut joined) = (Interface::default(), OrderedSet::default());
+        for part in &parts {
+            for (name, second) in &part.interface {
+                match interface.get_full_mut(name) {
+                    Some((position, _, first)) => {
+                        *first = self.join(how, name, first, second, part.span);
+                        joined.insert(position);
+                    }
+                    None => drop(interface.insert(name.clone(), second.clone())),
+                }
             }
         }
-        Module {
-            interface,
-            complete: left.complete && right.complete,
-            kind: ModuleKind::Compose(how, left, right),
-            span,
+        for position in joined {
+            interface[position].ty = self.within_limits(interface[position].ty.clone(), span);
         }
+        let complete = parts.iter().all(|part| part.complete);
+        Module { interface, complete, kind: ModuleKind::Compose(how, parts), span }
     }
 
     /// The one variable that `left` and `right` become.
@@ -269,7 +281,7 @@ impl Checker {
                 .iter()
                 .all(|rules| rules.definitions.is_empty() && rules.commands.is_empty()),
             ModuleKind::Instance(id, _) => self.only_defines(&self.tables[*id].body),
-            ModuleKind::Compose(_, left, right) => self.only_defines(left) && self.only_defines(right),
+            ModuleKind::Compose(_, parts) => parts.iter().all(|part| self.only_defines(part)),
             ModuleKind::Indexed(_, _, body)
             | ModuleKind::Hide(body)
             | ModuleKind::Rename(_, body)

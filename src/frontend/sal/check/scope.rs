@@ -8,6 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Checker, Parsed};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::frontend::limits::MOST_HELPED_ERRORS;
 use crate::frontend::sal::syntax::ast;
 use crate::frontend::sal::tree::*;
 
@@ -206,7 +207,9 @@ impl Checker {
         let elsewhere = |other: &Space| {
             scope.declared(*other).contains_key(name) || self.scopes[0].declared(*other).contains_key(name)
         };
-        let error = if let Some(later) = declared_later(&scope.source.context, space, ident) {
+        let error = if self.diagnostics.len() >= MOST_HELPED_ERRORS {
+            error
+        } else if let Some(later) = declared_later(&scope.source.context, space, ident) {
             error.label(later, "it is declared here").help("a name must be declared before it is used")
         } else if let Some(other) = Space::ALL.into_iter().find(elsewhere) {
             error.help(format!("there is a {} of that name, but a {} is needed here", other.noun(), space.noun()))

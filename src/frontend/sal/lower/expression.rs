@@ -10,7 +10,7 @@ use crate::frontend::sal::tree::*;
 use crate::ir::{FaultKind, Number, Sort, Term};
 
 /// Binary digits in a product of constants.
-const MAX_BITS: u64 = 1 << 16;
+const MAX_BITS: usize = 1 << 16;
 
 impl Lowerer<'_> {
     pub(super) fn term(&mut self, expr: &Expr, env: &Env) -> Fallible<Term> {
@@ -190,11 +190,10 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn limit_digits(&mut self, term: Term) -> Fallible<()> {
-        let bits = term.as_number().map(Number::to_big).map_or(0, |big| big.numer().bits() + big.denom().bits());
-        if bits > MAX_BITS {
+        if term.as_number().map_or(0, Number::bits) > MAX_BITS {
             return self.refuse(format!("this number has more than {MAX_BITS} binary digits"));
         }
-        self.spend((bits * bits / 1024) as usize)
+        Ok(())
     }
 
     /// A chain is joined at once, since each pair on the way would be a term of its own. `a AND b => c` is one clause.

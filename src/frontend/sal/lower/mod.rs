@@ -24,6 +24,7 @@ use std::rc::Rc;
 use super::check::Checker;
 use super::tree::{ConstantId, Tables, TypeId};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::frontend::limits::Allowance;
 use crate::frontend::recorder::Recorder;
 use crate::ir::{Enumeration, FaultKind, Hazard, Map, OrderedMap, Sort, Term, Var};
 use domain::{Domain, bounded_by};
@@ -31,10 +32,6 @@ pub use system::Built;
 use value::Value;
 pub use variable::{HOLE, Leaf, QUALIFIER};
 
-/// Evaluation steps for one module or assertion.
-const MAX_WORK: usize = 20_000_000;
-/// New terms for one module or assertion.
-const MAX_TERMS: usize = 1_000_000;
 /// Function applications inside one another.
 const MAX_CALLS: usize = 10_000;
 /// Expressions and types being evaluated inside one another, through all applications.
@@ -85,8 +82,7 @@ pub struct Lowerer<'a> {
     trusts_known: bool,
     /// The latest construct that can be large, to blame when a limit is passed.
     place: Span,
-    work: usize,
-    terms_before: usize,
+    allowance: Allowance,
     calls: usize,
     depth: usize,
     /// The datatypes being taken apart, to notice a recursive one.
@@ -105,8 +101,7 @@ impl<'a> Lowerer<'a> {
             known: Vec::new(),
             trusts_known: true,
             place,
-            work: 0,
-            terms_before: Term::count(),
+            allowance: Allowance::default(),
             calls: 0,
             depth: 0,
             expanding: Vec::new(),
@@ -118,13 +113,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn spend(&mut self, work: usize) -> Fallible<()> {
-        let before = self.work;
-        self.work += work;
-        if before >> 10 == self.work >> 10 || self.work <= MAX_WORK && Term::count() - self.terms_before <= MAX_TERMS {
-            return Ok(());
-        }
-        let limits = format!("the limits are {MAX_WORK} steps of evaluation and {MAX_TERMS} terms");
-        Err(Diagnostic::error(self.place, "the model is too large to expand").help(limits).into())
+        if self.allowance.spend(work) { Ok(()) } else { Err(Allowance::refusal(self.place).into()) }
     }
 
     fn nested<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {

@@ -13,6 +13,8 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::sal::tree::*;
 use crate::ir::{Action, Map, Role, Stage, System, Term, Var};
 
+const STEPS_A_MODULE: usize = 20;
+
 /// The system so far.
 pub struct Assembly {
     pub system: System,
@@ -54,7 +56,7 @@ impl Lowerer<'_> {
         to: &mut Assembly,
     ) -> Fallible<Vec<Action>> {
         self.place = module.span;
-        self.spend(places.len())?;
+        self.spend(STEPS_A_MODULE + places.len())?;
         self.nested(|this| this.module_of_kind(module, places, env, owner, to))
     }
 
@@ -81,26 +83,14 @@ impl Lowerer<'_> {
                 let env = bindings.fold(env.for_declaration(declaration.open), |env, (id, value)| env.with(*id, value));
                 self.module(&declaration.body, places, &env, &Owner { name: declaration.name.name.clone(), suffix }, to)
             }
-            ModuleKind::Compose(how, left, right) => {
+            ModuleKind::Compose(how, parts) => {
                 to.compositions.push((*how, to.base_modules));
-                let mut steps = Vec::new();
-                for (side, (own, other)) in [(left, right), (right, left)].into_iter().enumerate() {
-                    let place = |(name, variable): (&Symbol, &Variable)| match place(name) {
-                        Value::Parts(pair)
-                            if variable.access == Access::Local && other.interface.contains_key(name) =>
-                        {
-                            pair[side].clone()
-                        }
-                        whole => whole,
-                    };
-                    steps.push(self.module(
-                        own,
-                        &own.interface.iter().map(place).collect::<Vec<_>>(),
-                        env,
-                        owner,
-                        to,
-                    )?);
-                }
+                let half = |pair: &Value, side: usize| {
+                    if let Value::Parts(pair) = pair { pair[side].clone() } else { pair.clone() }
+                };
+                let own = parts.iter().zip(module.share_out(parts, places, half));
+                let steps =
+                    own.map(|(part, places)| self.module(part, &places, env, owner, to)).collect::<Fallible<_>>()?;
                 to.compositions.pop();
                 Ok(compose(*how, steps))
             }

@@ -8,6 +8,7 @@ use super::value::{Env, Value};
 use super::variable::Free;
 use super::{Fallible, Lowerer};
 use crate::diagnostic::Span;
+use crate::frontend::limits::inline_definitions;
 use crate::frontend::sal::tree::{
     self, Access, ConstantDefinition, ConstantId, Expr, ExprKind, Module, ModuleKind, ScopeId, Step, Symbol,
 };
@@ -49,8 +50,9 @@ impl Lowerer<'_> {
         if !self.cache.unspecified.is_empty() {
             self.declare_hidden(terms_of(&system), &System::default(), &mut system);
         }
-        let built =
-            Rc::new(Built { system: Rc::new(system.finish()), scope, interface: module.interface.clone(), places });
+        let system = system.finish();
+        inline_definitions(&system, module.span)?;
+        let built = Rc::new(Built { system: Rc::new(system), scope, interface: module.interface.clone(), places });
         self.cache.systems.insert(fingerprint, built.clone());
         Ok(built)
     }
@@ -141,10 +143,12 @@ impl Lowerer<'_> {
                     arguments.iter().for_each(|argument| self.tables.fingerprint(argument, out));
                 }
             },
-            ModuleKind::Compose(how, left, right) => {
+            ModuleKind::Compose(how, parts) => {
                 out.push_str(&format!("{how:?}("));
-                self.fingerprint(left, scope, out);
-                self.fingerprint(right, scope, out);
+                for part in parts {
+                    self.fingerprint(part, scope, out);
+                    out.push(',');
+                }
                 out.push(')');
             }
             _ => {

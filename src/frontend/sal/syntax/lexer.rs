@@ -4,6 +4,7 @@
 use logos::Logos;
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::frontend::limits::{MAX_DIGITS, too_many_digits};
 
 /// Brackets, and operators chained within them, that may enclose one place. It bounds every recursion over a tree.
 pub const MAX_NESTING: usize = 10_000;
@@ -88,6 +89,7 @@ pub fn tokenize(file: FileId, text: &str) -> Result<Vec<Spanned>, Diagnostic> {
             Token::Word(Word::End) => blocks = blocks.saturating_sub(1),
             Token::Word(Word::Module | Word::Theorem) => blocks = 1,
             Token::Semicolon if blocks <= 1 => token = Token::Stop,
+            Token::Numeral if range.len() > MAX_DIGITS => return Err(too_many_digits(Span::new(file, range))),
             Token::Numeral => {
                 if let [.., (_, before, _), (whole, Token::Numeral, _), (_, Token::Dot, _)] = tokens[..]
                     && before != Token::Dot

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::{Checker, TypeItem};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::frontend::limits::MOST_HELPED_ERRORS;
 use crate::frontend::st::syntax::ast::{self, ExprKind, Marking, Name, Storage};
 use crate::frontend::st::tree::{self, Expr, Index, Place, Root, Target};
 use crate::frontend::st::types::{Enumerated, Field, Integer, Record, Type};
@@ -42,8 +43,12 @@ impl Checker<'_> {
             _ if !self.is_variable(name) => {
                 let locals = self.scope.unit.iter().flat_map(|unit| self.locals[*unit].values());
                 let globals = self.globals.values().map(|item| self.name_of(*item));
-                let known: Vec<&str> =
-                    locals.map(|local| &local.declaration.name).chain(globals).map(|name| &*name.text).collect();
+                let known: Vec<&str> = locals
+                    .map(|local| &local.declaration.name)
+                    .chain(globals)
+                    .map(|name| &*name.text)
+                    .take_while(|_| self.diagnostics.len() < MOST_HELPED_ERRORS)
+                    .collect();
                 self.unknown("name", name, known);
                 None
             }

@@ -12,6 +12,7 @@ use crate::frontend::st::types::{Record, Scalar};
 use crate::ir::{FaultKind, Guess, Term};
 
 const MOST_NESTED_CALLS: usize = 100;
+const STEPS_A_CALL: usize = 8;
 
 /// One term for each cell of a type.
 type Values = SmallVec<[Term; 1]>;
@@ -112,6 +113,9 @@ impl Executor<'_> {
             let nearest = if position.is_negative() { 0 } else { position.to_usize().map_or(last, |at| at.min(last)) };
             return vec![(Term::bool(true), nearest * index.stride)];
         }
+        if self.is_exhausted(index.value.span) {
+            return vec![(Term::bool(true), 0)];
+        }
         let picks = |position: usize| {
             let own = index.low + position as i128;
             let (low, high) =
@@ -131,6 +135,7 @@ impl Executor<'_> {
     }
 
     fn pick(&mut self, addresses: &Addresses, at: impl Fn(&Self, usize) -> Term) -> Term {
+        self.allowance.spend(addresses.len());
         let ((_, last), others) = addresses.split_last().expect("a place is somewhere");
         others.iter().rfold(at(self, *last), |rest, (condition, address)| {
             let value = at(self, *address);
@@ -147,6 +152,7 @@ impl Executor<'_> {
     }
 
     fn change(&mut self, addresses: &Addresses, offset: usize, new: impl Fn(&mut Self, Term) -> Term) {
+        self.allowance.spend(addresses.len());
         for (condition, address) in addresses {
             let old = self.memory.get(address + offset);
             let new = new(self, old);
@@ -185,6 +191,7 @@ impl Executor<'_> {
 
     fn invoke(&mut self, call: &Call, result_size: usize) -> Values {
         let unit = &self.project.units[call.unit];
+        self.allowance.spend(STEPS_A_CALL + unit.variables.initial.len() / 8);
         let inputs: Vec<Values> = call.inputs.iter().map(|(_, value)| self.values(value)).collect();
         let references = call.references.iter().map(|place| self.locate(place)).collect();
         let own = match &call.instance {

@@ -6,6 +6,7 @@
 use super::memory::Memory;
 use super::sites;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::frontend::limits::Allowance;
 use crate::frontend::recorder::Recorder;
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::syntax::ast::{Binary, Jump};
@@ -17,8 +18,7 @@ use crate::ir::{FaultKind, Guess, Map, OrderedMap, Set, SiteKind, Term};
 const MOST_ROUNDS: usize = 100_000;
 /// Unless `--unroll` is given, a loop of unknown length is also given up once it has made this many terms.
 const MOST_LOOP_TERMS: usize = 100_000;
-const MOST_STATEMENTS: usize = 1_000_000;
-const MOST_TERMS: usize = 4_000_000;
+const STEPS_A_STATEMENT: usize = 8;
 
 /// Where something is: at exactly one of these addresses, each under its condition.
 pub type Addresses = Vec<(Term, usize)>;
@@ -93,8 +93,7 @@ pub struct Executor<'p> {
     pub call_depth: usize,
     /// The path on which an index was last certain to be out of range.
     pub doomed: Option<Term>,
-    pub statements_run: usize,
-    pub terms_at_start: usize,
+    pub allowance: Allowance,
 }
 
 impl Executor<'_> {
@@ -115,9 +114,8 @@ impl Executor<'_> {
         }
     }
 
-    fn is_exhausted(&mut self, span: Span) -> bool {
-        self.statements_run += 1;
-        if self.statements_run > MOST_STATEMENTS || Term::count() - self.terms_at_start > MOST_TERMS {
+    pub fn is_exhausted(&mut self, span: Span) -> bool {
+        if !self.allowance.spend(STEPS_A_STATEMENT) {
             self.refuse_size(span);
         }
         self.findings.refusal.is_some()
@@ -217,6 +215,7 @@ impl Executor<'_> {
             return None;
         }
         self.reach = self.reach & !condition;
+        self.allowance.spend(self.memory.pages() / 4);
         Some(Path { reach, memory: self.memory.clone() })
     }
 
@@ -230,7 +229,7 @@ impl Executor<'_> {
         let (start, jumped) = (self.reach, self.jumps.count());
         let mut ends = Vec::new();
         for position in 0..=count {
-            if self.reach.is_false() {
+            if self.reach.is_false() || self.findings.refusal.is_some() {
                 break;
             }
             let holds = if position < count { condition(self, position) } else { Term::bool(true) };
@@ -248,6 +247,9 @@ impl Executor<'_> {
 
     /// Joins `paths` and the current one, which all began at `start`.
     fn rejoin(&mut self, start: Term, mut paths: Vec<Path>, is_complete: bool) {
+        if self.findings.refusal.is_some() {
+            return;
+        }
         paths.extend(self.split_off(Term::bool(true)));
         let mut known: Set<Term> = start.conjuncts().into_iter().collect();
         let with_test = |path: Path| {
@@ -266,7 +268,7 @@ impl Executor<'_> {
             let known = start.conjuncts().into_iter().collect();
             start & Term::any(paths.iter().map(|(_, path)| beyond(path.reach, &known)))
         };
-        let Some((_, last)) = paths.pop() else { return };
+        let Some((_, last)) = paths.pop().filter(|_| self.findings.refusal.is_none()) else { return };
         self.memory = last.memory;
         paths.iter().rev().for_each(|(test, path)| self.memory.merge(*test, &path.memory, self.arithmetic));
     }

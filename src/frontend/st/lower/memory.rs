@@ -14,6 +14,10 @@ pub struct Memory {
 }
 
 impl Memory {
+    pub fn pages(&self) -> usize {
+        self.pages.len()
+    }
+
     pub fn get(&self, address: usize) -> Term {
         self.pages[address / PAGE][address % PAGE]
     }

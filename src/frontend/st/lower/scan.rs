@@ -163,8 +163,7 @@ impl Task<'_> {
             recorder: Recorder::default(),
             call_depth: 0,
             doomed: None,
-            statements_run: 0,
-            terms_at_start: Term::count(),
+            allowance: Default::default(),
         }
     }
 }
