@@ -2,7 +2,7 @@
 //! successor becomes an invariant for the portfolio.
 
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::args::Checking;
 use super::assertions::{Attempt, Method};
@@ -15,12 +15,17 @@ use super::{Failure, confirmed, discovery, symbolic, undecided};
 use crate::diagnostic::Diagnostic;
 use crate::engine::bdd::Finding;
 use crate::engine::portfolio::{self, Decision, Pool};
-use crate::engine::{Budget, Claim, has_successor};
+use crate::engine::{Budget, Claim, Unrolling, has_successor};
 use crate::evidence::{Obstacle, check_deadlock, check_no_deadlock, obstacles};
-use crate::ir::{Command, Modality, Path, Property, System, Term, Trace};
+use crate::ir::{Command, Modality, Path, Property, Sort, System, Term, Trace};
 use crate::report::{Kind, Outcome, Verdict};
-use crate::solver::Deadline;
 use crate::solver::symbolic::require_finite;
+use crate::solver::{Deadline, Stop};
+
+/// After this long without a formula for having a successor, single states are tried.
+const PATIENCE: Duration = Duration::from_secs(1);
+const SAMPLED_DEPTH: usize = 10;
+const SAMPLES: usize = 8;
 
 pub fn deadlock(session: &mut Session, options: &Checking) -> Result<(), Failure> {
     let model = named_model(session)?;
@@ -88,7 +93,18 @@ fn by_portfolio(
     budget: Budget,
 ) -> Result<Outcome, Failure> {
     let start = Instant::now();
-    let enabled = match has_successor(model.system.clone(), budget.deadline) {
+    let briefly = || budget.deadline.earlier(Deadline::after(PATIENCE));
+    let mut enabled = has_successor(model.system.clone(), briefly());
+    if enabled.is_err()
+        && let Ok(Some(trace)) = stumble(model, briefly())
+    {
+        let shortest = trace.steps() == 0;
+        return Ok(stuck(session, &model.system, trace, shortest)?.by("bmc"));
+    }
+    if enabled == Err(Stop::OutOfTime) {
+        enabled = has_successor(model.system.clone(), budget.deadline);
+    }
+    let enabled = match enabled {
         Ok(enabled) => enabled,
         Err(stop) => return Ok(undecided(stop)),
     };
@@ -103,6 +119,27 @@ fn by_portfolio(
     let mut proofs = Proofs::new(session, options)?;
     let mut attempt = Attempt { session, options, proofs: &mut proofs, problem: &problem, budget };
     discovery::settle(&mut attempt, &safety, decision, start.elapsed())
+}
+
+/// Tries a few states at each small depth. It needs no formula for having a successor, which may not exist.
+fn stumble(model: &Model, deadline: Deadline) -> Result<Option<Trace>, Stop> {
+    let mut unrolling = Unrolling::from_initial(&model.machine());
+    for depth in 0..=SAMPLED_DEPTH {
+        let mut unseen = Vec::new();
+        while unseen.len() < SAMPLES && unrolling.solver.check(&unseen, deadline)? {
+            // A state with an irrational number has no trace.
+            let Ok(trace) = unrolling.trace() else { break };
+            if check_deadlock(&model.system, trace.clone(), deadline).is_ok() {
+                return Ok(Some(trace));
+            }
+            let scalars =
+                model.system.state_vars().filter(|var| !matches!(var.sort(), Sort::Array { .. } | Sort::Opaque(_)));
+            let same = Term::all(scalars.map(|var| Term::var(var).equals(Term::constant(trace.last()[&var].clone()))));
+            unseen.push(!unrolling.solver.lit(same, depth));
+        }
+        unrolling.extend();
+    }
+    Ok(None)
 }
 
 fn stuck(session: &Session, system: &System, trace: Trace, shortest: bool) -> Result<Outcome, Failure> {

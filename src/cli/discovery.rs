@@ -130,7 +130,7 @@ fn without_monitor(model: &System, goal: &Goal, proof: &Proof, deadline: Deadlin
         max_depth: goal.max_depth.min(proof.k + MONITOR_DEPTH),
         ..goal.clone()
     };
-    match Induction::new(&both, false).run(&Budget::default().until(deadline)) {
+    match Induction::new(&both, None).run(&Budget::default().until(deadline)) {
         Ok(Claim::Holds(Proof { k, .. })) => Some(Proof { lemmas: lemmas.conjuncts(), k, acyclic: false }),
         _ => None,
     }
@@ -149,7 +149,7 @@ fn shorten(goal: &Goal, trace: Trace, patience: Duration) -> (Trace, bool) {
 fn explain_failure(attempt: &mut Attempt, safety: &Safety, pool: &Pool) -> Result<Option<Outcome>, Failure> {
     let (problem, lemmas) = (attempt.problem, Vec::from_iter(pool.lemmas.iter().copied()));
     let goal = Goal { known: [&safety.goal.known[..], &lemmas].concat(), ..safety.goal.clone() };
-    let claim: Result<Claim, Stop> = Induction::new(&goal, false).run(&attempt.budget);
+    let claim: Result<Claim, Stop> = Induction::new(&goal, None).run(&attempt.budget);
     let mut outcome = match claim {
         Ok(Claim::NotInductive(trace)) => {
             let vars = variables_that_matter(&safety.model.system, &trace, safety.invariant);

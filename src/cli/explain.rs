@@ -25,7 +25,8 @@ pub fn explain(attempt: &Attempt, depth: usize, acyclic: bool) {
     let Some(safety) = attempt.problem.safety().filter(|safety| safety.complete) else { return };
     let say = |text: String| attempt.session.say(text);
     say(format!("Induction on {}\n", attempt.problem.property.name));
-    let mut induction = Induction::new(&safety.goal, acyclic);
+    let Ok(distinct) = safety.distinct(acyclic) else { return };
+    let mut induction = Induction::new(&safety.goal, distinct);
     let mut truth = None;
     for k in 0..=depth {
         induction.set_max_depth(k);

@@ -201,7 +201,7 @@ impl FaultSearch {
         let known = self.module.pool().lemmas.into_iter().collect();
         let goal = Goal { known, max_depth: PROOF_DEPTH, ..self.goal() };
         let budget = Budget::default().until(Deadline::after(PROOF_PATIENCE));
-        let Ok(Claim::Holds(proof)) = Induction::new(&goal, false).run(&budget) else { return Ok(None) };
+        let Ok(Claim::Holds(proof)) = Induction::new(&goal, None).run(&budget) else { return Ok(None) };
         self.confirm(proof, "induction")
     }
 

@@ -43,7 +43,7 @@ pub fn induct(attempt: &mut Attempt, depth: usize, acyclic: bool) -> Result<Outc
 /// which is the one that scripts expect to work, while the engine is still ruling out the smaller ones.
 fn textbook(attempt: &Attempt, safety: &Safety, depth: usize, acyclic: bool) -> Result<Finding, Stop> {
     let budget = &attempt.budget;
-    let mut induction = Induction::new(&Goal { max_depth: depth, ..safety.goal.clone() }, acyclic);
+    let mut induction = Induction::new(&Goal { max_depth: depth, ..safety.goal.clone() }, safety.distinct(acyclic)?);
     let mut claim = match induction.run(&budget.until(Deadline::after(WORTH_FORKING))) {
         Err(Stop::OutOfTime) => None,
         settled => Some(settled?),

@@ -33,7 +33,7 @@ pub fn warn_if_unreachable(session: &mut Session, problem: &Problem, spent: Dura
     let goal = Goal::new(model.machine(), !premise, &known);
     let mut shallow = Goal { max_depth: INDUCTION_DEPTH, ..goal.clone() };
     shallow.known.extend(&pool.lemmas);
-    let proof = match Induction::new(&shallow, false).run(&Budget::default().until(patience())) {
+    let proof = match Induction::new(&shallow, None).run(&Budget::default().until(patience())) {
         Ok(Claim::Holds(proof)) => {
             Proof { lemmas: pool.lemmas.into_iter().collect(), k: proof.k.max(pool.k), acyclic: false }
         }

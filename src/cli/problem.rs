@@ -9,8 +9,10 @@ use super::{Failure, blame, confirmed};
 use crate::engine::Goal;
 use crate::engine::bdd::Smc;
 use crate::engine::portfolio::Pool;
-use crate::evidence::{Checked, Obligation, PendingCheck, Rejection, check_proof, check_violation, has_initial_state};
-use crate::ir::{Logic, Proof, Property, System, Term, Trace};
+use crate::evidence::{
+    Checked, Obligation, PendingCheck, Rejection, check_proof, check_violation, distinguishing, has_initial_state,
+};
+use crate::ir::{Logic, Proof, Property, System, Term, Trace, Var};
 use crate::report::{Outcome, Verdict};
 use crate::solver::{Deadline, Stop};
 use crate::transform::{Machine, PrefixMonitor};
@@ -25,7 +27,7 @@ pub struct Model {
     pub pool: RefCell<Pool>,
     pub smc: RefCell<Option<Smc>>,
     machine: OnceCell<Rc<Machine>>,
-    starts: OnceCell<bool>,
+    starts: OnceCell<Result<bool, Stop>>,
 }
 
 impl Model {
@@ -58,19 +60,20 @@ impl Model {
         self.machine.get_or_init(|| Rc::new(Machine::new(self.system.clone()))).clone()
     }
 
-    /// A model that the solver cannot handle gets the benefit of the doubt: the verdict is true either way.
-    fn has_initial_state(&self) -> bool {
-        *self.starts.get_or_init(|| has_initial_state(&self.system, Deadline::NEVER).unwrap_or(true))
-    }
-
-    /// Says `vacuous` instead if the model has no run at all.
-    pub fn unless_vacuous(&self, outcome: Outcome) -> Outcome {
+    /// Says `vacuous` instead if the model has no run at all. If that stays open, the verdict is true either way.
+    pub fn unless_vacuous(&self, mut outcome: Outcome) -> Outcome {
         let is_open = matches!(outcome.verdict, Verdict::Proved | Verdict::Bounded) && outcome.engine != Some("smc");
-        if (is_open || outcome.counterexample_to_induction.is_some()) && !self.has_initial_state() {
-            no_initial_state()
-        } else {
-            outcome
+        if is_open || outcome.counterexample_to_induction.is_some() {
+            match self.starts.get_or_init(|| has_initial_state(&self.system, Deadline::NEVER)) {
+                Ok(true) => {}
+                Ok(false) => return no_initial_state(),
+                Err(_) => outcome.notes.push(
+                    "saltus could not tell whether the model has an initial state; with none, every assertion holds"
+                        .into(),
+                ),
+            }
         }
+        outcome
     }
 }
 
@@ -114,6 +117,11 @@ impl Safety {
 
     pub fn obligation(&self) -> Obligation<'_> {
         Obligation { system: &self.model.system, invariant: self.invariant, known: &self.known }
+    }
+
+    /// The variables in which the states of an induction step must differ, if they must.
+    pub fn distinct(&self, acyclic: bool) -> Result<Option<Vec<Var>>, Stop> {
+        acyclic.then(|| distinguishing(&self.model.system, Deadline::NEVER)).transpose()
     }
 
     pub fn proved(&self, proof: Proof, jobs: usize) -> Result<Outcome, Failure> {

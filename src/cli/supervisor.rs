@@ -202,6 +202,7 @@ impl Supervisor {
     }
 
     fn diagnose(&mut self, diagnostic: Diagnostic) {
+        let diagnostic = self.report.sources.with_encoding_advice(diagnostic);
         if self.diagnosed.insert(diagnostic.clone()) {
             self.clear_progress();
             let text = match self.diagnosed.len() <= MOST_QUOTED {

@@ -10,10 +10,10 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Budget;
 use crate::engine::bdd::{Closure, Finding, Smc, Statistics};
 use crate::evidence::{check_closure, check_run, check_violation};
-use crate::ir::{Assertion, Logic, Modality, Path, Term, Trace};
+use crate::ir::{Assertion, Logic, Modality, Path, System, Term, Trace};
 use crate::report::{Outcome, Verdict};
-use crate::solver::Stop;
 use crate::solver::symbolic::require_finite;
+use crate::solver::{Deadline, Solver, Stop, Workload};
 use crate::transform::rests_on_unspecified;
 
 pub const TOO_LARGE: &str = "try `saltus prove`, which needs no set of all reachable states, or smaller parameters";
@@ -26,8 +26,14 @@ pub fn refuse_infinite(assertion: &Assertion) -> Result<(), Diagnostic> {
         require_finite(&system.observed_by(&property.observer), property.formula)
     };
     finite.map_err(|culprit| {
-        let message = format!("`smc` needs a finite model, but `{}` has infinitely many values", culprit.var.name());
-        let error = Diagnostic { span: culprit.span.or(property.span), ..Diagnostic::usage(message) };
+        let (name, span) = (culprit.var.name(), culprit.span.filter(|_| !culprit.in_timing));
+        let message = match culprit.in_timing {
+            true => {
+                format!("`smc` needs bounds and clocks that are bounded integers, but one that reads `{name}` is not")
+            }
+            false => format!("`smc` needs a finite model, but `{name}` has infinitely many values"),
+        };
+        let error = Diagnostic { span: span.or(property.span), ..Diagnostic::usage(message) };
         error.help("run `saltus prove`, which handles infinite types")
     })
 }
@@ -52,15 +58,24 @@ pub fn smc(attempt: &Attempt, exact_depth: bool) -> Result<Outcome, Failure> {
     let (model, formula) = (&attempt.problem.model, attempt.problem.property.formula);
     let outcome = decide(attempt, model, formula, exact_depth)?;
     if outcome.verdict == Verdict::Proved && Logic::of(formula) == Logic::Ctl {
-        let specified = !rests_on_unspecified(&model.system, formula);
+        let specified = !rests_on_unspecified(&model.system, formula, false);
         let always = Term::temporal(Path::This, Modality::Always, &[specified]);
         let is_closed = |smc: &mut Smc| Ok(matches!(smc.check(always, &attempt.budget)?, Finding::Closed(_)));
-        if !specified.is_true() && model.ask(attempt.session, formula, &attempt.budget, is_closed) != Ok(true) {
+        if may_be_unspecified(&model.system, formula)
+            && model.ask(attempt.session, formula, &attempt.budget, is_closed) != Ok(true)
+        {
             return Ok(Outcome::unknown("it may hold only by a lucky choice of an unspecified value")
                 .advising("guard each accessor, index and division, or state the property in LTL"));
         }
     }
     Ok(outcome)
+}
+
+/// Whether an unspecified value matters on some step, reachable or not.
+fn may_be_unspecified(system: &System, formula: Term) -> bool {
+    let mut solver = Solver::new(Workload::Fresh);
+    solver.assert(rests_on_unspecified(system, formula, true), 0);
+    solver.check(&[], Deadline::NEVER) != Ok(false)
 }
 
 /// Likewise, for an invariant that implies it.

@@ -101,10 +101,12 @@ impl Search<'_> {
     fn settle_for_less(&mut self, stop: Stop) -> Result<(Outcome, Option<Rc<Model>>), Failure> {
         let deadline = self.session.deadline;
         if let Ok(mut region) = self.synthesis.cautious_region(deadline) {
-            while !region.formula().is_false() {
-                match self.ask(region.formula(), deadline)? {
+            while let Some(formula) =
+                self.synthesis.formula(&region, deadline).ok().filter(|formula| !formula.is_false())
+            {
+                match self.ask(formula, deadline)? {
                     Answer::Holds(outcome, model) => {
-                        return Ok((self.with_region(*outcome, region.formula(), false), Some(model)));
+                        return Ok((self.with_region(*outcome, formula, false), Some(model)));
                     }
                     Answer::Fails(trace) => region.exclude(&trace.states[0]),
                     Answer::Open(_) => break,

@@ -126,7 +126,7 @@ fn list_numbers(name: String, shape: &Shape, armed: Term, numbers: &mut Vec<Inst
             let armed = pending.map_or(armed, |pending| armed & pending);
             parts.iter().for_each(|(selector, part)| list_numbers(format!("{name}{selector}"), part, armed, numbers));
         }
-        Shape::Scalar(term) if matches!(term.sort(), Sort::Array { .. }) => {
+        Shape::Scalar(term) | Shape::Noted(term, _) if matches!(term.sort(), Sort::Array { .. }) => {
             numbers.push(Instant { name, time: *term, armed })
         }
         Shape::Variant { tag, .. } => numbers.push(Instant { name, time: *tag, armed }),

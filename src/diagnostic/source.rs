@@ -1,5 +1,6 @@
 //! The files of a run, and places in them. Offsets count bytes of the decoded text, not of the file.
 
+use std::char::REPLACEMENT_CHARACTER;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -61,6 +62,8 @@ impl SourceFile {
 pub struct Sources {
     files: Vec<SourceFile>,
     read: Vec<FileId>,
+    /// Some bytes of a file were no text.
+    has_lost_letters: bool,
 }
 
 impl Sources {
@@ -81,9 +84,26 @@ impl Sources {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(refuse(format!("it is larger than {} MB", MAX_FILE_BYTES >> 20)));
         }
-        let file = self.add(path, encoding_rs::UTF_8.decode(&bytes).0);
+        let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
+        self.has_lost_letters |= is_lossy;
+        let file = self.add(path, without_lone_returns(&text));
         self.read.push(file);
         Ok(file)
+    }
+
+    /// Advises on the encoding where that is the likely cause: the place has letters that were lost in reading.
+    pub fn with_encoding_advice(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let place = diagnostic.span.map_or("", |span| self.snippet(span));
+        let is_wide =
+            diagnostic.span.is_some_and(|span| self.file(span.file).text.bytes().take(2).any(|byte| byte == 0));
+        if is_wide
+            || diagnostic.message.contains(['\0', REPLACEMENT_CHARACTER])
+            || !place.is_ascii() && self.has_lost_letters
+        {
+            return diagnostic
+                .help("a file is not in UTF-8, or in UTF-16 with a byte order mark: save it as one of those");
+        }
+        diagnostic
     }
 
     /// The files that came from disk.
@@ -114,4 +134,9 @@ impl Sources {
         let line = starts.partition_point(|start| *start <= before.len());
         Position { line, column: before[starts[line - 1]..].chars().count() + 1 }
     }
+}
+
+/// A carriage return by itself ends a line too. CRLF stays, so that a copy of the file keeps it.
+fn without_lone_returns(text: &str) -> String {
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
 }

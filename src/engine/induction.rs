@@ -17,10 +17,10 @@ pub struct Induction {
 }
 
 impl Induction {
-    pub fn new(goal: &Goal, acyclic: bool) -> Induction {
+    /// With `distinct`, no two states of the step agree on all of those variables.
+    pub fn new(goal: &Goal, distinct: Option<Vec<Var>>) -> Induction {
         let mut step = Unrolling::from_anywhere(&goal.machine);
         step.solver.assert_all(&goal.known, 0);
-        let distinct = acyclic.then(|| goal.machine.system.state_vars().collect());
         Induction { goal: goal.clone(), base: Bmc::new(goal), step, pieces: pieces(goal.invariant), distinct }
     }
 

@@ -5,9 +5,9 @@
 
 use std::rc::Rc;
 
-use super::{Checked, Rejection, require};
+use super::{Checked, Rejection, distinguishing, require};
 use crate::ir::{Action, OrderedMap, Proof, Role, Sort, System, Term, Var};
-use crate::solver::{Deadline, Solver, Stop, Substitution, Workload, pieces};
+use crate::solver::{Deadline, Solver, Substitution, Workload, pieces};
 
 /// What a proof must show.
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ impl Queries {
         require(is_state_formula, || "a lemma is not a formula over the state".into())?;
         let relation = Relation::of(system);
         let in_every_state = Term::all(relation.state.iter().chain(known).copied());
-        let distinct = proof.acyclic.then(|| system.state_vars().collect());
+        let distinct = proof.acyclic.then(|| distinguishing(system, Deadline::NEVER)).transpose()?;
         Ok(Queries { relation, in_every_state, claim, pieces: pieces(claim), k: proof.k, distinct })
     }
 
@@ -80,13 +80,6 @@ impl Queries {
             "the induction step fails".into()
         })
     }
-}
-
-pub fn has_initial_state(system: &System, deadline: Deadline) -> Result<bool, Stop> {
-    let mut solver = Solver::new(Workload::Fresh);
-    let definitions = system.definitions().map(|(var, value)| Term::var(var).equals(value));
-    solver.assert(Term::all(definitions.chain(state_conditions(system)).chain(effects(system, true))), 0);
-    solver.check(&[], deadline)
 }
 
 /// The meaning of a system, as formulas.

@@ -3,20 +3,24 @@
 
 mod closure;
 mod deadlock;
+mod distinct;
 mod guesses;
 mod induction;
 mod pending;
 mod replay;
 mod signal;
+mod start;
 mod temporal;
 #[cfg(test)]
 mod tests;
 
 pub use closure::{check_closure, check_no_deadlock, check_no_fault};
 pub use deadlock::{Obstacle, check_deadlock, obstacles};
-pub use induction::{Obligation, Relation, check_proof, has_initial_state};
+pub use distinct::distinguishing;
+pub use induction::{Obligation, Relation, check_proof};
 pub use pending::PendingCheck;
 pub use replay::{check_fault, check_run, check_violation};
+pub use start::has_initial_state;
 pub use temporal::first_refutation;
 
 use crate::ir::{EvalError, Guess};

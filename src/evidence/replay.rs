@@ -8,7 +8,9 @@ use std::borrow::Cow;
 use super::guesses::check_independence;
 use super::induction::{effects, state_conditions};
 use super::{Checked, Rejection, require, temporal};
-use crate::ir::{Action, Evaluator, Fault, Logic, Map, Property, Role, Sort, Stage, State, System, Term, Trace, Var};
+use crate::ir::{
+    Action, Command, Evaluator, Fault, Logic, Map, Property, Role, Sort, Stage, State, System, Term, Trace, Var,
+};
 use crate::ir::{Number, Stretch, even_ranges};
 use crate::solver::Stop;
 
@@ -52,9 +54,7 @@ pub fn check_fault(system: &System, fault: &Fault, trace: Trace) -> Result<Check
 fn excuse_quantifiers(system: &System, formula: Term, outcome: Result<(), Rejection>) -> Result<(), Rejection> {
     let quantified = || {
         let commands = [&system.init, &system.step].into_iter().flat_map(Action::commands).map(|(_, command)| command);
-        let in_commands = commands.flat_map(|command| {
-            command.updates.iter().filter_map(|update| update.value).chain([command.guard, command.relation])
-        });
+        let in_commands = commands.flat_map(Command::terms);
         let in_states =
             system.types.iter().chain(&system.constraints).copied().chain(system.definitions().map(|d| d.1));
         in_commands.chain(in_states).chain([formula]).any(Term::has_quantifier)

@@ -68,6 +68,11 @@ impl Default for Action {
 }
 
 impl Command {
+    /// The guard, the relation and the values assigned.
+    pub fn terms(&self) -> impl Iterator<Item = Term> {
+        self.updates.iter().filter_map(|update| update.value).chain([self.guard, self.relation])
+    }
+
     /// An anonymous command that always fires, and gives each variable its value or, for `None`, a choice.
     pub fn assigning(updates: impl IntoIterator<Item = (Var, Option<Term>)>, relation: Term) -> Command {
         Command {

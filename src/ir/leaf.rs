@@ -1,6 +1,6 @@
 //! The source's variables as traces show them: records and finite arrays split into their parts, values as text.
 
-use super::{Evaluator, Shape, Signal, SignalKind, Sort, System, Term, Value, Var};
+use super::{Evaluator, Notation, Shape, Signal, SignalKind, Sort, System, Table, Term, Value, Var};
 
 pub struct Leaf<'a> {
     pub name: String,
@@ -53,6 +53,9 @@ impl Shape {
                 (Ok(value), _) => value.to_string(),
                 (Err(_), _) => "?".into(),
             },
+            Shape::Noted(term, Notation::Entries { indices, belong }) => evaluator
+                .value(*term)
+                .map_or("?".into(), |array| within(array, indices, *belong, evaluator).to_string()),
             Shape::Noted(term, notation) => evaluator.value(*term).map_or("?".into(), |value| notation.show(&value)),
             Shape::Parts(parts) => {
                 let parts: Vec<String> =
@@ -99,6 +102,19 @@ impl Shape {
             }
         }
     }
+}
+
+/// The array without the entries that lie outside its index type, where the solver may have put anything.
+fn within(array: Value, indices: &[Var], belong: Term, evaluator: &mut Evaluator) -> Value {
+    let (Value::Array(table), [index, inner @ ..]) = (&array, indices) else { return array };
+    let mut kept = Table::filled(within(table.default_element().clone(), inner, belong, evaluator));
+    for (key, element) in table.entries() {
+        let belong = belong.replace(Term::var(*index), Term::constant(key.clone()));
+        if belong.conjuncts().into_iter().all(|part| evaluator.holds(part) != Ok(false)) {
+            kept.set(key.clone(), within(element.clone(), inner, belong, evaluator));
+        }
+    }
+    kept.into()
 }
 
 /// The items between the commas that stand outside brackets and double quotes.

@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::ToPrimitive;
 
-use super::{Number, Sign, Value};
+use super::{Number, Sign, Term, Value, Var};
 
 /// No duration that fits `TIME` needs more characters.
 const LONGEST_DURATION: usize = 100;
@@ -27,6 +27,11 @@ pub enum Notation {
     Float,
     /// A signed count of milliseconds, such as `T#1m30s`.
     Duration,
+    /// An array over an infinite type. Only the entries whose `indices`, outermost first, `belong` to it are shown.
+    Entries {
+        indices: &'static [Var],
+        belong: Term,
+    },
 }
 
 impl Notation {

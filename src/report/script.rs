@@ -9,6 +9,9 @@ use super::{FiredCommand, TraceFormat};
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::ir::OrderedSet;
 
+/// The header is sought this far down.
+const MOST_TITLE_LINES: usize = 20;
+
 #[derive(Debug, Default)]
 pub struct Script {
     pub columns: Vec<String>,
@@ -101,18 +104,42 @@ fn from_json(text: &str) -> Result<Script, String> {
 }
 
 /// A name may hold a bare comma only where something else parts the columns, so a comma comes last.
-fn delimiter(text: &str) -> u8 {
-    let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+fn delimiter(header: &str) -> u8 {
     let unquoted: String = header.split('"').step_by(2).collect();
     [b';', b'\t'].into_iter().find(|delimiter| unquoted.contains(char::from(*delimiter))).unwrap_or(b',')
 }
 
+/// The header, and how many lines stand above it: a title, notes, or a spreadsheet's `sep=;`.
+fn find_header(text: &str, is_variable: impl Fn(&str) -> bool) -> (usize, &str) {
+    let names_variable =
+        |line: &str| line.split(char::from(delimiter(line))).any(|name| is_variable(name.trim().trim_matches('"')));
+    let lines = || text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()).take(MOST_TITLE_LINES);
+    lines().find(|(_, line)| names_variable(line) || line.contains(STEP)).or_else(|| lines().next()).unwrap_or_default()
+}
+
+/// Whether the cell is a number such as `1,200`, whose mark may as well part the thousands in a file with this delimiter.
+fn is_ambiguous(cell: &str, delimiter: u8) -> bool {
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    cell.trim_start_matches(['-', '+']).split_once(if delimiter == b';' { '.' } else { ',' }).is_some_and(
+        |(whole, rest)| {
+            (1..=3).contains(&whole.len())
+                && rest.len() == 3
+                && !whole.starts_with('0')
+                && is_digits(whole)
+                && is_digits(rest)
+        },
+    )
+}
+
 fn from_csv(text: &str, first_step: usize, is_variable: impl Fn(&str) -> bool) -> Result<Script, String> {
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter(text))
-        .trim(csv::Trim::All)
-        .flexible(true)
-        .from_reader(text.as_bytes());
+    if text.contains('\0') {
+        return Err("it is not text in UTF-8, or in UTF-16 with a byte order mark".into());
+    }
+    let (title_lines, header) = find_header(text, &is_variable);
+    let text = &text[text.split_inclusive('\n').take(title_lines).map(str::len).sum()..];
+    let delimiter = delimiter(header);
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).trim(csv::Trim::All).flexible(true).from_reader(text.as_bytes());
     let header: Vec<String> =
         reader.headers().map_err(|error| error.to_string())?.iter().map(|name| as_written(name).into()).collect();
     let find = |name: &str| header.iter().position(|column| column.eq_ignore_ascii_case(name));
@@ -126,13 +153,23 @@ fn from_csv(text: &str, first_step: usize, is_variable: impl Fn(&str) -> bool) -
         let start = record.position().map_or(0, |position| position.byte() as usize);
         let skipped =
             text.as_bytes()[start..].iter().take_while(|byte| b"\r\n".contains(byte)).filter(|byte| **byte == b'\n');
-        let place =
-            format!("line {}", record.position().map_or(0, |position| position.line() as usize) + skipped.count());
+        let place = format!(
+            "line {}",
+            record.position().map_or(0, |position| position.line() as usize) + skipped.count() + title_lines
+        );
         if record.iter().all(str::is_empty) {
             continue;
         }
         if record.len() != header.len() {
             return Err(format!("{place} has {} cells, but the header has {}", record.len(), header.len()));
+        }
+        if let Some((name, cell)) =
+            header.iter().zip(&record).find(|(name, cell)| is_ambiguous(cell, delimiter) && is_variable(name))
+        {
+            let (whole, fraction) = (cell.replace(['.', ','], ""), format!("{cell}0"));
+            return Err(format!(
+                "{place}: `{cell}` for `{name}` may have thousands or decimals; write {whole} or {fraction}"
+            ));
         }
         let [step, commands, period] = own.map(|column| column.map(|column| as_written(&record[column])));
         let count = |text: &str| text.parse().map_err(|_| format!("{place}: `{text}` is not a number of steps"));

@@ -4,7 +4,10 @@
 //! guess is such a step and goes wrong. The guess never assumes the range that it checks.
 
 use super::equations::{Equations, Substituter, fits, inliner};
-use crate::ir::{EvalError, Evaluator, Fault, Interval, Rewriter, Role, Sort, Stage, State, System, Term, Trace, Var};
+use crate::ir::{
+    EvalError, Evaluator, Fault, Interval, Map, Op, OrderedMap, Rewriter, Role, Sort, Stage, State, System, Term,
+    Trace, Update, Var,
+};
 
 pub struct FaultProbe {
     /// Declares the inputs that hold the guess.
@@ -15,6 +18,43 @@ pub struct FaultProbe {
     outcome: Vec<(Var, Term)>,
     /// The guessed choices.
     choices: Vec<(Var, Term)>,
+}
+
+/// Finds how far a variable can leave its range. Its value may read another new value that has left its own.
+struct Reach<'a> {
+    writers: &'a OrderedMap<Var, Vec<(Term, &'a Update)>>,
+    inliner: &'a mut Substituter,
+    target: fn(Var) -> Term,
+    known: Map<Var, (Var, Term)>,
+}
+
+impl Reach<'_> {
+    /// A variable that has all the values, and the condition under which one outside the range may be assigned.
+    fn of(&mut self, var: Var) -> (Var, Term) {
+        if let Some(known) = self.known.get(&var) {
+            return *known;
+        }
+        // A cycle of equations adds nothing.
+        self.known.insert(var, (var, Term::bool(false)));
+        let (mut sort, mut range, mut strays) = (var.sort(), var.range().clone(), Vec::new());
+        let updates = self.writers.get(&var).into_iter().flatten().filter(|_| var.sort() == Sort::Int);
+        for (fires, value) in updates.filter_map(|(fires, update)| Some((*fires, update.value?))) {
+            let value = self.inliner.rewrite(value).rewrite(|term| match *term.op() {
+                Op::Var(read) | Op::Next(read) if term == (self.target)(read) => Some((self.target)(self.of(read).0)),
+                _ => None,
+            });
+            if !fits(var, value).is_true() {
+                (sort, range) = (sort.join(value.sort()), range.hull(value.bounds()));
+                strays.push(fires);
+            }
+        }
+        if !strays.is_empty() {
+            let widest =
+                Var::create(var.name().into(), sort, if sort == Sort::Int { range } else { Interval::ALL }, false);
+            self.known.insert(var, (widest, Term::any(strays)));
+        }
+        self.known[&var]
+    }
 }
 
 impl FaultProbe {
@@ -56,19 +96,12 @@ impl FaultProbe {
             guess.bind(Term::var(var), copy);
             self.choices.push((var, copy));
         }
+        let mut reach = Reach { writers: &writers, inliner, target, known: Map::default() };
         for var in system.state_vars().filter(|var| !functions.contains_key(var)) {
-            let updates = writers.get(&var).map_or(&[][..], Vec::as_slice);
-            let strays: Vec<(Term, Term)> = updates
-                .iter()
-                .filter_map(|(fires, update)| {
-                    Some((*fires, update.value.filter(|value| !fits(var, *value).is_true())?))
-                })
-                .collect();
-            let sort = strays.iter().fold(var.sort(), |sort, (_, value)| sort.join(value.sort()));
-            let range = strays.iter().fold(var.range().clone(), |range, (_, value)| range.hull(value.bounds()));
-            let copy = self.input(var, sort, if sort == Sort::Int { range } else { Interval::ALL });
-            if !strays.is_empty() {
-                constraints.push(Term::any(strays.iter().map(|(fires, _)| *fires)) | var.admits(copy));
+            let (widest, strays) = reach.of(var);
+            let copy = self.input(var, widest.sort(), widest.range().clone());
+            if !strays.is_false() {
+                constraints.push(strays | var.admits(copy));
             }
             guess.bind(target(var), copy);
         }

@@ -5,26 +5,28 @@
 use crate::ir::{Map, Op, Role, System, Term};
 
 /// A state formula that holds at least wherever an unspecified value can affect the state, a step or `formula`.
-pub fn rests_on_unspecified(system: &System, formula: Term) -> Term {
-    let mut taint = Taint { system, known: Map::default() };
+/// With `reads_next` it is a sharper formula on steps.
+pub fn rests_on_unspecified(system: &System, formula: Term, reads_next: bool) -> Term {
+    let mut taint = Taint { system, reads_next, known: Map::default() };
     let definitions = system.definitions().map(|(_, value)| value);
     let mut reasons: Vec<Term> =
         definitions.chain(system.constraints.iter().copied()).chain([formula]).map(|term| taint.of(term)).collect();
     for (_, command) in system.init.commands().into_iter().chain(system.step.commands()) {
         let values = command.updates.iter().filter_map(|update| update.value).chain([command.relation]);
         let effects = Term::any(values.map(|value| taint.of(value)));
-        reasons.extend([taint.of(command.guard), effects & !surely(!command.guard)]);
+        reasons.extend([taint.of(command.guard), effects & !surely(!command.guard, reads_next)]);
     }
     Term::any(reasons)
 }
 
-/// The formula if the current state decides it, else `FALSE`.
-fn surely(formula: Term) -> Term {
-    if formula.has_next() || formula.is_temporal() { Term::bool(false) } else { formula }
+/// The formula if what may be read decides it, else `FALSE`.
+fn surely(formula: Term, reads_next: bool) -> Term {
+    if formula.has_next() && !reads_next || formula.is_temporal() { Term::bool(false) } else { formula }
 }
 
 struct Taint<'a> {
     system: &'a System,
+    reads_next: bool,
     known: Map<Term, Term>,
 }
 
@@ -33,7 +35,8 @@ impl Taint<'_> {
         if let Some(known) = self.known.get(&term) {
             return *known;
         }
-        let args = term.args();
+        let (args, reads_next) = (term.args(), self.reads_next);
+        let surely = |formula| surely(formula, reads_next);
         let inner: Vec<Term> = args.iter().map(|arg| self.of(*arg)).collect();
         let any = Term::any(inner.iter().copied());
         let taint = match term.op() {

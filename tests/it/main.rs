@@ -1,5 +1,6 @@
 //! The integration tests. They share one binary, because each further one costs a link against Yices.
 
+mod arithmetic;
 mod batch;
 mod corners;
 mod delays;
@@ -7,6 +8,7 @@ mod differential;
 mod discovery;
 mod documents;
 mod editor;
+mod every_engine;
 mod examples;
 mod layers;
 mod limits;
@@ -17,6 +19,8 @@ mod sal_errors;
 mod sal_lowering;
 mod sal_support;
 mod sal_tools;
+mod saved_files;
+mod seeds;
 mod simulate;
 mod smc;
 mod st_differential;

@@ -1,7 +1,5 @@
 //! Proofs that leave saltus: certificates and exports go to z3 and cvc5, and emitted lemmas to textbook induction.
 
-use std::process::Command;
-
 use crate::support::{Folder, Run};
 
 const REACTOR: &str = include_str!("../../examples/reactor/timeout.sal");
@@ -27,12 +25,6 @@ const ASSORTED: &str = "
       steady: THEOREM s |- G(paint[1] = green => X(paint[2] = green));
     END";
 
-fn answers(solver: &str, folder: &Folder, file: &str) -> Vec<String> {
-    let output = Command::new(solver).arg(folder.path(file)).output();
-    let output = output.unwrap_or_else(|error| panic!("{solver} is needed, and `make test` installs it: {error}"));
-    String::from_utf8_lossy(&output.stdout).lines().map(String::from).collect()
-}
-
 fn succeeds(folder: &Folder, args: &[&str]) -> Run {
     let run = folder.run(args);
     assert_eq!(run.status, 0, "{run}");
@@ -45,7 +37,7 @@ fn other_solvers_confirm_a_certificate() {
         let folder = Folder::with("m.sal", model);
         succeeds(&folder, &["prove", "m.sal", name, "--alone", "--no-faults", "--certificate", "proof.smt2"]);
         for solver in ["z3", "cvc5"] {
-            assert_eq!(answers(solver, &folder, "proof.smt2"), ["unsat", "unsat"], "{solver} on {name}");
+            assert_eq!(folder.answers(solver, "proof.smt2"), ["unsat", "unsat"], "{solver} on {name}");
         }
     }
 }
@@ -58,7 +50,7 @@ fn other_solvers_refute_a_damaged_certificate() {
     for (premise, expected) in [("(assert (init ", ["sat", "unsat"]), ("(assert (claim ", ["unsat", "sat"])] {
         folder.write("damaged.smt2", certificate.replace(premise, &format!("; {premise}")));
         for solver in ["z3", "cvc5"] {
-            assert_eq!(answers(solver, &folder, "damaged.smt2"), expected, "{solver} without {premise}");
+            assert_eq!(folder.answers(solver, "damaged.smt2"), expected, "{solver} without {premise}");
         }
     }
 }
@@ -68,7 +60,7 @@ fn the_horn_clauses_are_satisfiable_exactly_if_the_assertion_holds() {
     let folder = Folder::with("m.sal", ASSORTED.replace("; seen'[assert] = TRUE", ""));
     for (name, expected) in [("holds", "sat"), ("fails", "unsat"), ("steady", "sat")] {
         succeeds(&folder, &["export", "m.sal", name, "--format", "horn", "-o", "m.smt2"]);
-        assert_eq!(answers("z3", &folder, "m.smt2"), [expected], "{name}");
+        assert_eq!(folder.answers("z3", "m.smt2"), [expected], "{name}");
     }
 }
 
@@ -79,7 +71,7 @@ fn vmt_states_the_initial_states_the_step_and_the_property() {
     let ask = |query: &str| {
         // z3 knows nothing of VMT's annotations, and says so.
         folder.write("m.smt2", format!("{vmt}(assert {query})(check-sat)"));
-        answers("z3", &folder, "m.smt2").pop().unwrap()
+        folder.answers("z3", "m.smt2").pop().unwrap()
     };
     assert_eq!(ask("(and initial (not property))"), "unsat");
     assert_eq!(ask("(and initial transition (= |paint[2]@1| 1))"), "sat");

@@ -32,6 +32,14 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    /// The lines that another solver, with any options, prints for a file.
+    pub fn answers(&self, solver: &str, file: &str) -> Vec<String> {
+        let mut words = solver.split(' ');
+        let output = Command::new(words.next().expect("a name")).args(words).arg(self.path(file)).output();
+        let output = output.unwrap_or_else(|error| panic!("{solver} is needed, and `make test` installs it: {error}"));
+        String::from_utf8_lossy(&output.stdout).lines().map(String::from).collect()
+    }
+
     /// Runs saltus here, so that arguments may name the files bare.
     pub fn run(&self, args: &[&str]) -> Run {
         run_in(self.0.path(), args)

@@ -10,7 +10,7 @@ use super::Halt;
 use super::subject::{Subject, find_leaf};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::engine::simulation::{Pin, Request};
-use crate::ir::{Evaluator, Leaf, Map, Shape, SignalKind, Sort, State, Term};
+use crate::ir::{Evaluator, Leaf, Map, Shape, SignalKind, Sort, State, System, Term};
 use crate::report::{Script, ScriptRow};
 use crate::solver::Deadline;
 
@@ -71,7 +71,7 @@ pub fn replay(subject: &mut Subject, path: &Path) -> Result<Option<Difference>, 
             subject.simulation.state().map(|state| mismatches(row, &columns, state)).unwrap_or_default()
         };
         let mut notes =
-            if has_moved { compare(subject) } else { vec!["the model has no step with the inputs of the file".into()] };
+            if has_moved { compare(subject) } else { obstacles(&model.system, row, &columns, &expectation.inputs) };
         if notes.is_empty() {
             continue;
         }
@@ -95,7 +95,12 @@ fn is_fed(leaf: &Leaf) -> bool {
     matches!(leaf.kind, SignalKind::Input | SignalKind::Constant)
 }
 
-fn check_columns(subject: &Subject, script: &Script, columns: &[Option<&Leaf>], leaves: &[Leaf]) -> Result<(), String> {
+fn check_columns(
+    subject: &mut Subject,
+    script: &Script,
+    columns: &[Option<&Leaf>],
+    leaves: &[Leaf],
+) -> Result<(), String> {
     let list = |names: Vec<&str>| {
         names[..names.len().min(MOST_LISTED)].join(", ") + if names.len() > MOST_LISTED { ", ..." } else { "" }
     };
@@ -103,10 +108,12 @@ fn check_columns(subject: &Subject, script: &Script, columns: &[Option<&Leaf>], 
         let names = list(leaves.iter().map(|leaf| &*leaf.name).collect());
         return Err(format!("no column is named after a variable of the model, which has {names}"));
     }
+    // A saved trace has a column for each watched expression.
+    let unknown = script.columns.iter().zip(columns).filter(|(name, leaf)| leaf.is_none() && !name.is_empty());
+    let mut is_watchable = |name: &String| subject.session.expression(&subject.model.system, name).is_ok();
+    let unknown = Vec::from_iter(unknown.map(|(name, _)| name).filter(|name| !is_watchable(name)).take(MOST_LISTED));
     let warn = |warning: Diagnostic| subject.session.warn(Diagnostic { severity: Severity::Warning, ..warning });
-    for (name, _) in
-        script.columns.iter().zip(columns).filter(|(name, leaf)| leaf.is_none() && !name.is_empty()).take(MOST_LISTED)
-    {
+    for name in unknown {
         let warning = Diagnostic::usage(format!("the model has no variable `{name}`, so that column is ignored"));
         warn(warning.suggest(name, leaves.iter().map(|leaf| &*leaf.name)));
     }
@@ -143,18 +150,46 @@ fn expectation(row: &ScriptRow, columns: &[Option<&Leaf>], commands: &Map<&str, 
         commands: fired.map(|fires| (*fires, true.into())).collect(),
     };
     for (leaf, cell) in cells(row, columns) {
-        let is_array = matches!(leaf.shape, Shape::Scalar(term) if matches!(term.sort(), Sort::Array { .. }));
+        let is_array = matches!(leaf.shape.terms()[..], [term] if matches!(term.sort(), Sort::Array { .. }));
         match leaf.shape.read(cell) {
             Some(pins) if is_fed(leaf) => expectation.inputs.extend(pins),
             Some(pins) => expectation.values.extend(pins),
             None if is_fed(leaf) && is_array => {
                 return Err(format!("`{}` is an infinite array, which cannot be read back", leaf.name));
             }
-            None if is_fed(leaf) => return Err(format!("{}: `{cell}` is no value of `{}`", row.place, leaf.name)),
+            None if is_fed(leaf) => {
+                return Err(format!("{}: `{cell}` is no value of `{}`{}", row.place, leaf.name, what_it_takes(leaf)));
+            }
             None => {}
         }
     }
     Ok(expectation)
+}
+
+fn what_it_takes(leaf: &Leaf) -> String {
+    match leaf.shape {
+        Shape::Scalar(term) => match term.sort() {
+            Sort::Bool => ", which takes TRUE or FALSE".into(),
+            Sort::Int => ", which takes a whole number with no thousands separator".into(),
+            Sort::Enum(sort) if sort.elements().len() <= MOST_LISTED => {
+                format!(", which takes {}", sort.elements().join(", "))
+            }
+            _ => String::new(),
+        },
+        _ => String::new(),
+    }
+}
+
+/// Why the model has no step with the `inputs` of a row.
+fn obstacles(system: &System, row: &ScriptRow, columns: &[Option<&Leaf>], inputs: &[Pin]) -> Vec<String> {
+    let given: State = inputs.iter().filter_map(|(term, value)| Some((term.as_var()?, value.clone()))).collect();
+    let mut evaluator = Evaluator::new(&given, None);
+    let broken = system.types.iter().filter(|predicate| evaluator.holds(**predicate) == Ok(false));
+    let mut strays = Vec::from_iter(broken.flat_map(|predicate| predicate.current_vars()));
+    strays.extend(given.iter().filter(|(var, value)| !var.admits_value(value)).map(|(var, _)| *var));
+    let outside = cells(row, columns).filter(|(leaf, _)| is_fed(leaf) && leaf.vars().any(|var| strays.contains(&var)));
+    let outside = outside.map(|(leaf, cell)| format!("{}: {cell} is outside the type of `{}`", row.place, leaf.name));
+    ["the model has no step with the inputs of the file".into()].into_iter().chain(outside).collect()
 }
 
 fn cells<'a>(row: &'a ScriptRow, columns: &'a [Option<&Leaf>]) -> impl Iterator<Item = (&'a Leaf<'a>, &'a str)> {

@@ -18,7 +18,7 @@ pub const UNROLLER: &str = "bmc";
 
 /// Those whose proofs are easiest to read come first.
 pub const ROSTER: &[Member] = &[
-    Member { name: "induction", warm_up: 6, weight: 1, start: |goal| Some(Box::new(Induction::new(goal, false))) },
+    Member { name: "induction", warm_up: 6, weight: 1, start: |goal| Some(Box::new(Induction::new(goal, None))) },
     Member { name: "lemmas", warm_up: 20, weight: 9, start: |goal| Some(Box::new(Lemmas::new(goal))) },
     Member { name: "zones", warm_up: 15, weight: 2, start: |goal| Some(Box::new(Zones::new(goal)?)) },
     Member { name: "ic3", warm_up: 15, weight: 6, start: |goal| Some(Box::new(Ic3::new(goal))) },

@@ -94,6 +94,13 @@ impl Synthesis {
     pub fn cautious_region(&mut self, deadline: Deadline) -> Result<CautiousRegion, Stop> {
         self.pieces.shared_bounds(deadline).map(|bounds| CautiousRegion { bounds })
     }
+
+    /// The region, without the bounds that the others imply.
+    pub fn formula(&mut self, region: &CautiousRegion, deadline: Deadline) -> Result<Term, Stop> {
+        let mut bounds = region.bounds.clone();
+        self.pieces.grow(&mut bounds, Term::all(region.bounds.iter().copied()), deadline)?;
+        Ok(Term::any(bounds.into_iter().map(|bound| !bound)))
+    }
 }
 
 pub struct CautiousRegion {
@@ -106,8 +113,18 @@ impl CautiousRegion {
         let mut evaluator = Evaluator::new(constants, None);
         self.bounds.retain(|bound| evaluator.holds(*bound) == Ok(true));
     }
+}
 
-    pub fn formula(&self) -> Term {
-        Term::any(self.bounds.iter().map(|bound| !*bound))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::transform::Machine;
+
+    #[test]
+    fn a_cautious_region_has_no_bound_that_another_covers() {
+        let mut synthesis = Synthesis::new(&Goal::new(Rc::new(Machine::new(Rc::default())), Term::bool(true), &[]));
+        let (delay, three) = (Term::var(Var::new("delay", Sort::Real)), Term::number(3));
+        let region = CautiousRegion { bounds: vec![delay.less_than(three), delay.at_most(three)] };
+        assert_eq!(synthesis.formula(&region, Deadline::NEVER), Ok(three.at_most(delay)));
     }
 }

@@ -80,7 +80,7 @@ impl Pieces {
     }
 
     /// Drops each literal without which the cube still lies within `all`.
-    fn grow(&mut self, cube: &mut Vec<Term>, all: Term, deadline: Deadline) -> Result<(), Stop> {
+    pub fn grow(&mut self, cube: &mut Vec<Term>, all: Term, deadline: Deadline) -> Result<(), Stop> {
         for position in (0..cube.len()).rev() {
             let literal = cube.remove(position);
             if !self.implies(cube, all, deadline)? {

@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use super::terms::{Printer, inert, junction, sort};
-use crate::evidence::{Obligation, Relation};
+use crate::evidence::{Obligation, Relation, distinguishing};
 use crate::ir::{Enumeration, OrderedSet, Proof, Rewriter, Role, Sort, Term, Var};
+use crate::solver::Deadline;
 
 struct Script {
     printer: Printer,
@@ -94,9 +95,8 @@ impl Script {
         format!("(and {valid} (or (not {claim}) {later}))")
     }
 
-    fn distinct(&mut self, first: usize, second: usize) -> String {
-        let changing = self.state.iter().filter(|var| !var.is_rigid());
-        let same = changing.map(|var| {
+    fn distinct(&mut self, vars: &[Var], first: usize, second: usize) -> String {
+        let same = vars.iter().map(|var| {
             format!(
                 "(= {} {})",
                 self.printer.symbol(*var, &first.to_string()),
@@ -134,9 +134,13 @@ pub fn render_certificate(name: &str, obligation: Obligation, proof: &Proof, rel
         text += &script.query(&format!("Base case of {name}"), k - 1, &base);
     }
     let mut step = vec![script.at("valid", k), format!("(not {})", script.at("claim", k))];
+    let all = |_| Vec::from_iter(obligation.system.state_vars());
+    let distinct = proof.acyclic.then(|| distinguishing(obligation.system, Deadline::NEVER).unwrap_or_else(all));
     for frame in 0..k {
         step.extend(["valid", "claim", "step"].map(|function| script.at(function, frame)));
-        step.extend((frame + 1..=k).filter(|_| proof.acyclic).map(|later| script.distinct(frame, later)));
+        if let Some(vars) = &distinct {
+            step.extend((frame + 1..=k).map(|later| script.distinct(vars, frame, later)));
+        }
     }
     text + &script.query(&format!("Induction step of {name}"), k, &step)
 }

@@ -12,6 +12,8 @@ use crate::solver::bits::Domain;
 pub struct NotFinite {
     pub var: Var,
     pub span: Option<Span>,
+    /// It is not the variable that is infinite, but a bound or a clock that reads it.
+    pub in_timing: bool,
 }
 
 const WINDOW: std::ops::RangeInclusive<i64> = -16..=15;
@@ -19,17 +21,19 @@ const WINDOW: std::ops::RangeInclusive<i64> = -16..=15;
 /// Whether BDDs can check `formula` on `system`. A constant of an infinite type is no obstacle if nothing uses it.
 pub fn require_finite(system: &System, formula: Term) -> Result<(), NotFinite> {
     let infinite = infinite(system);
-    let culprit = |var: Var| NotFinite { var, span: system.variables.get(&var).and_then(|variable| variable.span) };
+    let culprit = |var: Var| NotFinite {
+        var,
+        span: system.variables.get(&var).and_then(|variable| variable.span),
+        in_timing: false,
+    };
     if let Some(var) = infinite.iter().find(|var| !var.is_rigid()) {
         return Err(culprit(*var));
     }
     if let Some(var) = unbounded_timing(formula) {
-        return Err(culprit(var));
+        return Err(NotFinite { in_timing: !infinite.contains(&var), ..culprit(var) });
     }
     let commands = [&system.init, &system.step].into_iter().flat_map(|action| action.commands());
-    let in_commands = commands.flat_map(|(_, command)| {
-        command.updates.iter().filter_map(|update| update.value).chain([command.guard, command.relation])
-    });
+    let in_commands = commands.flat_map(|(_, command)| command.terms());
     let in_states = conditions(system).filter(|condition| !is_only_about(*condition, &infinite));
     let mut found = None;
     Term::walk(
@@ -98,21 +102,26 @@ pub(super) fn domains(system: &System) -> OrderedMap<Var, Domain> {
     finite.chain(window).collect()
 }
 
-/// The ranges of the unbounded integers that a subtype compares with constants.
+/// The ranges of the unbounded integers that a subtype compares with constants. A real may be an integer by its type.
 fn stated_ranges(system: &System) -> Map<Var, Interval> {
+    let stated: OrderedSet<Term> = conditions(system).collect();
+    let is_unbounded_integer = |var: &Var| match var.sort() {
+        Sort::Real => stated.contains(&Term::var(*var).is_integer()),
+        _ => var.value_count().is_none(),
+    };
     let mut ranges = Map::<Var, Interval>::default();
-    for conjunct in conditions(system) {
+    for conjunct in &stated {
         let holds = *conjunct.op() != Op::Not;
         let atom = conjunct.negated_if(!holds);
-        if let Op::Compare(Relation::AtMost, bound) = atom.op()
-            && let Some(var) =
-                atom.args()[0].as_var().filter(|var| var.sort() == Sort::Int && var.value_count().is_none())
+        if let Op::Compare(relation @ (Relation::AtMost | Relation::Less), bound) = atom.op()
+            && let Some(var) = atom.args()[0].as_var().filter(is_unbounded_integer)
         {
+            let last = if *relation == Relation::Less { bound.ceil() - Number::ONE } else { bound.floor() };
             let range = ranges.entry(var).or_insert_with(|| var.range().clone());
             if holds {
-                range.high = range.high.iter().chain([bound]).min().cloned();
+                range.high = range.high.take().into_iter().chain([last]).min();
             } else {
-                range.low = range.low.iter().chain([&(bound + Number::ONE)]).max().cloned();
+                range.low = range.low.take().into_iter().chain([last + Number::ONE]).max();
             }
         }
     }

@@ -19,7 +19,7 @@ pub(super) fn spare_constants(system: &System, deadline: Deadline) -> Result<Opt
     solver.check(&[], deadline)?.then(|| solver.state(spare, 0)).transpose()
 }
 
-/// The hidden inputs that neither `users` nor `formula` depend on, with values that meet their `constraints`.
+/// The hidden inputs and constants that neither `users` nor `formula` depend on, with values that meet their `constraints`.
 /// Those constraints are removed.
 pub(super) fn inert_inputs<'a>(
     space: &Space,
@@ -28,8 +28,10 @@ pub(super) fn inert_inputs<'a>(
     formula: Term,
     constraints: &mut Vec<Bdd>,
 ) -> Result<State, Exhausted> {
+    let (free, infinite) =
+        (system.with_role(Role::Input).chain(system.with_role(Role::Constant)), finite::infinite(system));
     let mut inert: Vec<Var> =
-        system.with_role(Role::Input).filter(|var| system.variables[var].span.is_none()).collect();
+        free.filter(|var| system.variables[var].span.is_none() && !infinite.contains(var)).collect();
     if inert.is_empty() {
         return Ok(State::default());
     }

@@ -8,7 +8,7 @@ use super::model::state_conditions;
 use super::relation::Alternative;
 use super::support::Supports;
 use super::{Model, Part};
-use crate::ir::{Action, Role, Set, Shape, State, Term, Var};
+use crate::ir::{Action, Role, Set, SignalKind, State, Term, Var};
 use crate::solver::bits::{Algebra, Domain};
 use crate::solver::cudd::{Bdd, Exhausted};
 
@@ -48,22 +48,21 @@ impl Model {
         Ok(conjuncts)
     }
 
-    /// How many states differ in what the source can name.
+    /// How many states differ in what the source can name. A constant counts only if the module depends on it.
     pub fn count(&self, states: &Bdd) -> Result<BigUint, Exhausted> {
-        fn leaves(shape: &Shape, terms: &mut Vec<Term>) {
-            match shape {
-                Shape::Scalar(term) | Shape::Noted(term, _) => terms.push(*term),
-                Shape::Parts(parts) => parts.iter().for_each(|(_, part)| leaves(part, terms)),
-                Shape::Variant { tag, fields } => {
-                    terms.push(*tag);
-                    fields.iter().flatten().for_each(|field| leaves(field, terms));
-                }
-            }
-        }
-        let mut terms = Vec::new();
-        self.system.signals.iter().for_each(|signal| leaves(&signal.shape, &mut terms));
-        let mut named = Set::default();
-        Term::walk(terms, |term| (named.extend(term.as_var()), true).1);
+        let system = &*self.system;
+        let variables = system.signals.iter().filter(|signal| signal.kind != SignalKind::Constant);
+        let commands = system.init.commands().into_iter().chain(system.step.commands());
+        let in_states = state_conditions(system).filter(|condition| condition.has_current());
+        let in_module = commands.flat_map(|(_, command)| command.terms()).chain(in_states);
+        let (mut named, mut used) = (Set::default(), Set::default());
+        Term::walk(variables.flat_map(|signal| signal.shape.terms()), |term| (named.extend(term.as_var()), true).1);
+        Term::walk(in_module.chain(system.definitions().map(|(_, value)| value)), |term| {
+            (used.extend(term.as_var()), true).1
+        });
+        named.extend(
+            system.with_role(Role::Constant).filter(|var| used.contains(var) && system.variables[var].span.is_some()),
+        );
         let vars = self.system.state_vars().chain(self.system.with_role(Role::Constant));
         let (named, hidden): (Vec<Var>, Vec<Var>) =
             vars.filter(|var| !self.fixed.contains_key(var)).partition(|var| named.contains(var));

@@ -1,6 +1,6 @@
 //! Runs a comparison over many seeds, and judges one run of saltus against what the oracle expects.
 //!
-//! All the seeds run even after a mismatch, so that the smallest failing model can be the one shown.
+//! Mismatches are collected, so that the smallest failing model can be the one shown.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,11 +10,11 @@ use serde_json::Value as Json;
 use super::generate::Generator;
 use super::oracle::graph::Graph;
 use super::oracle::steps::System;
-use super::print;
 use super::syntax::Expr;
-use crate::support::{Run, run_sal};
+use super::{print, printed};
+use crate::seeds::for_each_seed;
+use crate::support::{Folder, Run};
 
-const SEEDS_VARIABLE: &str = "SALTUS_TEST_SEEDS";
 /// A model with more reachable states is passed over.
 pub const STATE_LIMIT: usize = 160;
 
@@ -62,8 +62,12 @@ pub struct Question {
     /// One for each result that is asked for, in order.
     pub expected: Vec<Expected>,
     pub must_be_shortest: bool,
+    /// Each assertion is `G` of a state formula.
+    pub are_invariants: bool,
     /// The depth to which faults must be found; `None` turns the search off.
     pub fault_depth: Option<usize>,
+    /// Whether z3 must confirm the certificate of each proof.
+    pub is_certified: bool,
 }
 
 pub struct Case<'a> {
@@ -96,42 +100,46 @@ impl Tally {
     }
 }
 
-pub fn seeds(default: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var(SEEDS_VARIABLE) else { return default };
-    let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
-    range.unwrap_or_else(|| panic!("{SEEDS_VARIABLE} must be a range such as 1000..2000"))
-}
-
 /// Puts a question to saltus for each seed that `ask` has one for, and fails on any mismatch.
 pub fn compare(default_seeds: Range<u64>, ask: impl Fn(&mut Case) -> Option<Question>) -> Tally {
     let mut tally = Tally::default();
     let mut mismatches = Vec::new();
-    for seed in seeds(default_seeds) {
+    for_each_seed(default_seeds, |seed| {
         let mut generator = Generator::new(seed);
         let model = generator.model();
         let system = System::new(&model);
-        let Some(graph) = Graph::reachable(&system, STATE_LIMIT) else { continue };
+        let Some(graph) = Graph::reachable(&system, STATE_LIMIT) else { return false };
         let is_shallow = graph.depths.last().is_none_or(|depth| *depth < 2);
         if is_shallow && generator.chance(70) {
-            continue;
+            return false;
         }
         generator.observe(&system);
+        let has_readable_traces = generator.names_its_values() && !model.hazardous;
         let Some(question) = ask(&mut Case { seed, generator, system: &system, graph: &graph, tally: &mut tally })
         else {
-            continue;
+            return false;
         };
         let text = print::context(&model, &question.assertions);
         let setting = model.parameter.map(|n| format!("--set N={n}")).unwrap_or_default();
         let faults = if question.fault_depth.is_some() { "" } else { "--no-faults" };
-        let line = format!("{} {setting} {faults} --json", question.words);
-        let run = run_sal(&text, &line.split_whitespace().collect::<Vec<_>>());
+        let certificate = if question.is_certified { "--certificate proof.smt2" } else { "" };
+        let (command, options) = question.words.split_once(' ').unwrap_or((&question.words, ""));
+        // Yices may search for ever among unbounded integers.
+        let limit = if options.contains("--timeout") { "" } else { "--timeout 30" };
+        let line = format!("{command} m.sal {options} {limit} {setting} {faults} {certificate} --json");
+        let folder = Folder::with("m.sal", &text);
+        let run = folder.run(&line.split_whitespace().collect::<Vec<_>>());
         tally.note("models", true);
         tally.note("dead end", graph.shortest_deadlock().is_some());
         tally.note("wide", system.types().any(|ty| ty.is_wide()));
-        if let Err(complaint) = judge(&question, &graph, &run, &mut tally) {
+        let judged = judge(&question, &graph, &run, &mut tally)
+            .and_then(|()| if has_readable_traces { judge_traces(&question, &system, &graph, &run) } else { Ok(()) })
+            .and_then(|()| judge_certificate(&folder, &mut tally));
+        if let Err(complaint) = judged {
             mismatches.push((text.len(), seed, format!("{text}\n$ {}\n{}", run.command, run.stderr), complaint));
         }
-    }
+        true
+    });
     mismatches.sort();
     if let Some((_, seed, details, complaint)) = mismatches.first() {
         let others = mismatches.iter().take(25).map(|(_, seed, _, complaint)| format!("seed {seed}: {complaint:.200}"));
@@ -163,6 +171,32 @@ fn judge(question: &Question, graph: &Graph, run: &Run, tally: &mut Tally) -> Re
         return Err(format!("exit status {} where the verdicts call for {status}", run.status));
     }
     question.fault_depth.map_or(Ok(()), |depth| judge_faults(question, depth, graph, results, tally))
+}
+
+fn judge_traces(question: &Question, system: &System, graph: &Graph, run: &Run) -> Result<(), String> {
+    let json = run.json();
+    for (position, result) in (0..question.expected.len()).map(|position| (position, &json["results"][position])) {
+        let invariant = match question.assertions.get(position) {
+            Some(Expr::Temporal("G", body)) if question.are_invariants => Some(&body[0]),
+            _ => None,
+        };
+        // A trace with a stretch leaves states out.
+        let states = result["trace"]["states"].as_array().filter(|states| result["steps"] == states.len() - 1);
+        if states.is_some_and(|states| !printed::is_run(system, graph, states, invariant)) {
+            return Err(format!("the trace of {} is no counterexample: {}", result["name"], result["trace"]));
+        }
+    }
+    Ok(())
+}
+
+fn judge_certificate(folder: &Folder, tally: &mut Tally) -> Result<(), String> {
+    let answers = if folder.path("proof.smt2").exists() { folder.answers("z3 -T:1", "proof.smt2") } else { Vec::new() };
+    answers.iter().for_each(|answer| tally.note("confirmed by z3", answer == "unsat"));
+    if answers.iter().all(|answer| answer == "unsat" || answer == "timeout") {
+        Ok(())
+    } else {
+        Err(format!("z3 answers {answers:?}"))
+    }
 }
 
 fn judge_faults(

@@ -38,7 +38,8 @@ impl Case<'_> {
             assertions: invariants.iter().map(|invariant| Expr::Temporal("G", vec![invariant.clone()])).collect(),
             expected: compared.map(|p| expect(p, self.graph.shortest_violation(self.system, p))).collect(),
             must_be_shortest: true,
-            fault_depth: None,
+            are_invariants: true,
+            ..Question::default()
         }
     }
 
@@ -96,7 +97,7 @@ fn bmc_finds_the_shortest_violations_and_faults() {
 
 #[test]
 fn plain_induction_finds_the_least_k() {
-    let tally = compare(10_000..10_600, |case| {
+    let tally = compare(10_000..10_800, |case| {
         let options = if case.seed % 2 == 0 { "--acyclic" } else { "" };
         Some(Question { fault_depth: Some(INDUCTION_DEPTH), ..case.induct(options, None) })
     });
@@ -143,9 +144,38 @@ fn each_engine_alone_is_sound() {
     }
 }
 
+/// Yices is trusted for each proof, so here another solver has the last word.
+#[test]
+fn z3_confirms_the_certificates() {
+    let tally = compare(70_000..70_060, |case| {
+        let question = match case.seed % 2 {
+            0 => case.induct("--acyclic", None),
+            _ => Question { must_be_shortest: false, ..case.decide("prove --timeout 5", true) },
+        };
+        case.is_finite().then_some(Question { is_certified: true, ..question })
+    });
+    tally.require(&[("confirmed by z3", 100)]);
+}
+
+/// The engines keep lemmas, contexts and BDDs from one assertion to the next.
+#[test]
+fn an_assertion_gets_its_answer_alone_twice_and_in_any_place() {
+    let tally = compare(80_000..80_150, |case| {
+        let (drawn, bmc) = (case.invariants(), format!("bmc -d {}", case.graph.depths.last().unwrap_or(&0)));
+        let words = ["smc", "prove --timeout 20", &bmc][case.seed as usize % 3];
+        let order: &[usize] = if case.generator.chance(30) { &[0] } else { &[0, 1, 0, 2, 2, 1] };
+        let invariants = Vec::from_iter(order.iter().map(|at| drawn[*at].clone()));
+        let holds = case.holds(if words.starts_with("bmc") { "bounded" } else { "proved" });
+        let question = case
+            .question(words.into(), &invariants, |_, violation| violation.map_or(holds.clone(), Expected::violated));
+        case.is_finite().then(|| Question { must_be_shortest: !words.starts_with("prove"), ..question })
+    });
+    tally.require(&[("violated", 50), ("proved", 50)]);
+}
+
 #[test]
 fn smc_decides_invariants_and_faults() {
-    let tally = compare(50_000..50_500, |case| {
+    let tally = compare(50_000..50_600, |case| {
         case.is_finite().then(|| Question { fault_depth: Some(usize::MAX), ..case.decide("smc", false) })
     });
     tally.require(&[("violated", 80), ("proved", 150), ("vacuous", 5), ("deep violation", 10), ("fault", 10)]);

@@ -8,6 +8,7 @@ mod harness;
 mod invariants;
 mod oracle;
 mod print;
+mod printed;
 mod simulation;
 mod syntax;
 mod temporal;

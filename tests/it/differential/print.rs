@@ -226,6 +226,7 @@ fn module(item: &Module, least: u8, followed: bool) -> String {
                 format!("{} {text} {}", module(&sides[0], level, true), module(&sides[1], level + 1, followed))
             }
         },
+        Module::Observe(sides) => format!("OBSERVE ({}) WITH {}", whole(&sides[0]), whole(&sides[1])),
         _ if followed => format!("({})", whole(item)),
         Module::Rename(renamings, body) => {
             let element = |index: &Option<Expr>| joined(index.iter().cloned().map(Step::Index), "");

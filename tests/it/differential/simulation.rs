@@ -1,21 +1,22 @@
 //! Random runs meet only what the oracle can reach, and mostly do meet it. Each saved run replays with no difference.
 
 use super::generate::Generator;
-use super::harness::{STATE_LIMIT, seeds};
+use super::harness::STATE_LIMIT;
 use super::oracle::graph::Graph;
 use super::oracle::steps::System;
 use super::print;
 use super::syntax::Expr;
+use crate::seeds::for_each_seed;
 use crate::support::Folder;
 
 #[test]
 fn simulation_stays_within_the_reachable_states() {
     let (mut present, mut found) = (0, 0);
-    for seed in seeds(0..80) {
+    for_each_seed(0..80, |seed| {
         let mut generator = Generator::new(seed);
         let model = generator.model();
         let system = System::new(&model);
-        let Some(graph) = Graph::reachable(&system, STATE_LIMIT).filter(|_| !model.hazardous) else { continue };
+        let Some(graph) = Graph::reachable(&system, STATE_LIMIT).filter(|_| !model.hazardous) else { return false };
         generator.observe(&system);
         let invariant = generator.invariant(&system, &graph);
         let violation = graph.shortest_violation(&system, &invariant);
@@ -41,6 +42,7 @@ fn simulation_stays_within_the_reachable_states() {
             let replay = simulate("--replay t.csv --seed 2");
             assert_eq!(replay.json()["results"][0]["verdict"], "simulated", "{context}\n{replay}");
         }
-    }
+        true
+    });
     assert!(present >= 15 && 10 * found >= 8 * present, "{found} of {present}");
 }

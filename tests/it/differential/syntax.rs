@@ -182,6 +182,7 @@ pub enum Join {
 pub enum Module {
     Base(Rc<Base>, Option<Expr>),
     Compose(Join, Box<[Module; 2]>),
+    Observe(Box<[Module; 2]>),
     Indexed(Join, Name, Ty, Box<Module>),
     /// From a name to a name, or to an element of an array that `With` declares.
     Rename(Vec<(Name, Name, Option<Expr>)>, Box<Module>),

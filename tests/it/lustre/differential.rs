@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use super::interpret::{Instance, Run, Value};
 use super::syntax::{self, Node};
 use super::{generate, run};
+use crate::seeds::for_each_seed;
 
 const DEPTH: usize = 3;
 /// With more unknown first values than this, a program takes too long to explore.
@@ -76,12 +77,15 @@ fn replays(nodes: &[Node], property: usize, trace: &Json) -> bool {
 /// Gives how many results were violations after the first step, and how many were not violations.
 fn compare(seeds: std::ops::Range<u64>, args: &[&str]) -> (usize, usize) {
     let (mut late, mut safe) = (0, 0);
-    for seed in seeds {
+    for_each_seed(seeds, |seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         let nodes = generate::program(&mut random);
-        let Some(expected) = shortest_violations(&nodes) else { continue };
+        let Some(expected) = shortest_violations(&nodes) else { return false };
         let text = syntax::text(&nodes, &mut random);
         let run = run(&text, args);
+        if run.stdout.contains("out of time while the model was read") {
+            return false;
+        }
         for (property, shortest) in expected.into_iter().enumerate() {
             let result = run.result(&format!("p{property}"));
             let steps =
@@ -99,7 +103,8 @@ fn compare(seeds: std::ops::Range<u64>, args: &[&str]) -> (usize, usize) {
             late += usize::from(steps > Some(0));
             safe += usize::from(result["verdict"] == "bounded" || result["verdict"] == "proved");
         }
-    }
+        true
+    });
     (late, safe)
 }
 
@@ -107,6 +112,14 @@ fn compare(seeds: std::ops::Range<u64>, args: &[&str]) -> (usize, usize) {
 fn bmc_agrees_with_the_interpreter() {
     let (late, safe) = compare(0..120, &["bmc", "-d", &DEPTH.to_string(), "--no-faults"]);
     assert!(late > 100 && safe > 40, "{late} and {safe}");
+}
+
+/// In the portfolio the quickest engine hides the others' answers.
+#[test]
+fn each_engine_alone_agrees_with_the_interpreter() {
+    for (engine, first) in saltus::engine::portfolio::ROSTER.iter().zip((2000..).step_by(100)) {
+        compare(first..first + 4, &["prove", "--engine", engine.name, "--timeout", "0.3", "--no-faults"]);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Seeded Structured Text programs run twice: lowered and stepped by saltus's evaluator, and by a direct interpreter.
 //! After each scan, every variable that the trace shows and the set of faults must agree.
 
+mod engines;
 mod generate;
 mod interpret;
 mod syntax;
@@ -15,6 +16,7 @@ use saltus::ir::{Evaluator, Notation, Number, Shape, Sort, State, System, Trace,
 use saltus::report::TraceView;
 use saltus::transform::Machine;
 
+use crate::seeds::for_each_seed;
 use crate::support::Folder;
 use generate::Generator;
 use interpret::{Instance, Interpreter};
@@ -110,14 +112,11 @@ fn compare(seed: u64) -> BTreeSet<&'static str> {
 
 #[test]
 fn lowered_programs_run_as_the_interpreter_does() {
-    let (mut faults, mut mismatches) = (BTreeSet::new(), Vec::new());
-    for seed in 0..300 {
+    let mut faults = BTreeSet::new();
+    for_each_seed(0..300, |seed| {
         let thread = std::thread::Builder::new().stack_size(256 << 20).spawn(move || compare(seed));
-        match thread.expect("a thread").join() {
-            Ok(found) => faults.extend(found),
-            Err(_) => mismatches.push(seed),
-        }
-    }
-    assert_eq!(mismatches, [0; 0]);
+        faults.extend(thread.expect("a thread").join().expect("no mismatch"));
+        true
+    });
     assert_eq!(Vec::from_iter(faults), ["division by zero", "index out of range", "overflow"]);
 }

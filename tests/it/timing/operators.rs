@@ -67,7 +67,8 @@ fn bdds_take_a_clock_only_if_it_is_a_bounded_integer() {
         END";
     let run = run_sal(model, &["smc", "whole", "--json"]);
     assert_eq!(run.result("whole")["steps"], 75, "{run}");
-    assert_eq!(run_sal(model, &["smc", "half"]).status, 2);
+    let run = run_sal(model, &["smc", "half"]);
+    assert!(run.status == 2 && run.stderr.contains("clocks that are bounded integers"), "{run}");
     let run = run_sal(model, &["prove", "half", "--json"]);
     assert_eq!(run.result("half")["steps"], 75, "{run}");
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::formula::{Formula, Letter, Word};
+use crate::seeds::for_each_seed;
 use crate::support::run_sal;
 
 const FORMULAS: usize = 24;
@@ -78,13 +79,6 @@ impl Script {
     }
 }
 
-/// `SALTUS_TEST_SEEDS=a..b` replaces the range.
-fn seeds(usual: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var("SALTUS_TEST_SEEDS") else { return usual };
-    let (from, to) = text.split_once("..").expect("seeds are written a..b");
-    from.parse().unwrap()..to.parse().unwrap()
-}
-
 fn formulas(rng: &mut Rng, clocked: bool) -> Vec<(usize, Formula)> {
     let one = |name| {
         let (depth, step) = (rng.usize(1..4), rng.usize(..6));
@@ -113,7 +107,7 @@ fn accepted(script: &Script, mut formulas: Vec<(usize, Formula)>) -> Vec<(usize,
 
 fn compare(usual: Range<u64>, loops: bool, clocked: bool, commands: &[&str]) {
     let (mut violated, mut proved, mut total) = (0, 0, 0);
-    for seed in seeds(usual) {
+    for_each_seed(usual, |seed| {
         let mut rng = Rng::with_seed(seed);
         let (script, mut formulas) = (Script::random(&mut rng, loops), formulas(&mut rng, clocked));
         if clocked {
@@ -149,7 +143,8 @@ fn compare(usual: Range<u64>, loops: bool, clocked: bool, commands: &[&str]) {
                 total += 1;
             }
         }
-    }
+        true
+    });
     assert!(violated * 5 > total && proved * 5 > total, "{violated} violated and {proved} proved of {total}");
 }
 

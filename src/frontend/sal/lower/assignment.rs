@@ -215,7 +215,7 @@ impl Lowerer<'_> {
 
 impl Effects {
     /// One update for each variable, and the relation. In a step (`primed`), what is not written keeps its value.
-    pub fn resolve(self, primed: bool) -> (Vec<Update>, Term) {
+    pub fn resolve(self, primed: bool, types: &[Term]) -> (Vec<Update>, Term) {
         let Effects { writes, mut relation } = self;
         let update = |(var, writes): (Var, Vec<Write>)| {
             let value = match &writes[..] {
@@ -226,6 +226,7 @@ impl Effects {
                     None
                 }
             };
+            let value = value.or_else(|| partly_assigned(var, &writes, primed, types, &mut relation));
             Update { var, value, span: Some(writes[0].span) }
         };
         let updates = writes.into_iter().map(update).collect();
@@ -241,6 +242,24 @@ impl Write {
     fn equation(&self, variable: Term) -> Term {
         self.value.map_or(Term::bool(true), |value| self.when.implies(self.place(variable).equals(value)))
     }
+}
+
+/// An equation for a scalar that is chosen in some cases and assigned in others, if an assignment may be a fault.
+/// Where it is chosen, the equation says nothing and the relation holds it to its type.
+fn partly_assigned(var: Var, writes: &[Write], primed: bool, types: &[Term], relation: &mut Vec<Term>) -> Option<Term> {
+    let equations = writes.iter().filter(|write| write.indices.is_empty());
+    let equations = Vec::from_iter(equations.filter_map(|write| Some((write.when, write.value?))));
+    if equations.is_empty() {
+        return None;
+    }
+    let predicates = Term::all(types.iter().copied().filter(|predicate| predicate.current_vars().contains(&var)));
+    let is_safe = |value: Term| value.sort() == var.sort() && var.range().includes(value.bounds());
+    if predicates.is_true() && equations.iter().all(|(_, value)| is_safe(*value)) {
+        return None;
+    }
+    let new = |term: Term| if primed { term.primed() } else { term };
+    relation.push(Term::any(equations.iter().map(|(when, _)| *when)) | new(predicates & var.admits(Term::var(var))));
+    Some(equations.iter().fold(new(Term::var(var)), |chosen, (when, value)| when.ite(*value, chosen)))
 }
 
 /// The next value of a variable that is written in part or only sometimes, unless some of it is chosen.

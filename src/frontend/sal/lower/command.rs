@@ -55,7 +55,8 @@ impl Lowerer<'_> {
                 draft.visits.extend_from_slice(&visits);
             }
         }
-        let commands = drafts.into_iter().map(|draft| self.finish(draft, primed)).collect::<Fallible<Vec<_>>>()?;
+        let commands =
+            drafts.into_iter().map(|draft| self.finish(draft, primed, system)).collect::<Fallible<Vec<_>>>()?;
         if merged || rules.definitions.is_empty() && !rules.commands.is_empty() {
             return Ok(commands);
         }
@@ -70,7 +71,7 @@ impl Lowerer<'_> {
             hazards,
             visits,
         };
-        let always = self.finish(always, primed)?;
+        let always = self.finish(always, primed, system)?;
         Ok(vec![if rules.commands.is_empty() { always } else { Action::All(vec![always, Action::one_of(commands)]) }])
     }
 
@@ -101,6 +102,9 @@ impl Lowerer<'_> {
                 let visits = self.guard_visits(command, (instance.belongs, guard), visits, primed, system);
                 if !is_chosen {
                     enabled.push(guard);
+                }
+                if guard.is_false() {
+                    self.look_behind_guard(command, &instance.env, primed);
                 }
                 if guard.is_false() && guard_hazards.is_empty() && !command.indices.is_empty() {
                     continue;
@@ -170,9 +174,9 @@ impl Lowerer<'_> {
         self.instances_of(rest, Instance { is_chosen: true, ..with(&chosen.value, chosen.typed) }, system, instances)
     }
 
-    fn finish(&mut self, draft: Draft, primed: bool) -> Fallible<Action> {
+    fn finish(&mut self, draft: Draft, primed: bool, system: &System) -> Fallible<Action> {
         let Draft { origin, guard, guard_hazards, effects, hazards, visits } = draft;
-        let (updates, relation) = effects.resolve(primed);
+        let (updates, relation) = effects.resolve(primed, &system.types);
         let span = origin.as_ref().map_or(self.place, |origin| origin.span);
         timeless(guard, span)?;
         timeless(relation, span)?;

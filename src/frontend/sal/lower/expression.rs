@@ -234,7 +234,8 @@ impl Lowerer<'_> {
             _ => {
                 // DIV rounds toward zero, which is Euclidean division only for a dividend that is not negative.
                 let (a, b) = (a.floor(), b.floor());
-                let may_be_negative = a.bounds().low.as_ref().is_none_or(Number::is_negative);
+                // On a faulty step, a new value is outside its range.
+                let may_be_negative = a.has_next() || a.bounds().low.as_ref().is_none_or(Number::is_negative);
                 let negative = if may_be_negative { a.less_than(Term::number(0)) } else { Term::bool(false) };
                 negative.ite(-(-a).div_euclid(b), a.div_euclid(b))
             }

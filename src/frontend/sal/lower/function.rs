@@ -10,7 +10,7 @@ use super::listing::Listing;
 use super::value::{Callable, Closure, Env, Key, Value};
 use super::{Fallible, Lowerer, MAX_CALLS};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::frontend::sal::tree::{Expr, Operator, Step};
+use crate::frontend::sal::tree::{ConstantDefinition, Expr, Operator, Step};
 use crate::ir::{FaultKind, Sort, Term};
 
 /// The result of an application, which counts only where it is `defined`.
@@ -45,7 +45,7 @@ pub enum Selection {
 type Matches = SmallVec<[(usize, Term); 1]>;
 
 /// The key of an unspecified element, beside the operators that divide.
-const READ: u8 = Operator::Equal as u8;
+pub(super) const READ: u8 = Operator::Equal as u8;
 
 impl Lowerer<'_> {
     /// The application `expr` of the model, which may fault.
@@ -56,11 +56,15 @@ impl Lowerer<'_> {
         if let Some(value) = value.as_ref().filter(|_| defined.is_true()) {
             return Ok(value.clone());
         }
-        // An accessor of another constructor is unspecified, but no fault.
-        if !matches!(function.callable(), Some(Callable::Primitive(..))) {
+        let unspecified = if let (Some(Callable::Primitive(id, _)), Value::Variant(variant)) =
+            (function.callable(), &argument)
+            && let ConstantDefinition::Accessor { constructor, .. } = self.tables[*id].definition
+        {
+            self.foreign_field((&function, constructor), (&argument, variant), expr, env, value.as_ref())?
+        } else {
             self.hazard(FaultKind::IndexOutOfRange, expr.span, !defined);
-        }
-        let unspecified = self.unspecified(READ, vec![function, argument], expr, env, value.as_ref())?;
+            self.unspecified(READ, vec![function, argument], expr, env, value.as_ref())?
+        };
         Ok(value.map_or(unspecified.clone(), |value| value.or_else(defined, &unspecified)))
     }
 

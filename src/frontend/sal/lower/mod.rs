@@ -8,6 +8,7 @@ mod command;
 mod compare;
 mod domain;
 mod expression;
+mod fractions;
 mod function;
 mod history;
 mod listing;
@@ -16,6 +17,7 @@ mod primitive;
 mod sites;
 mod system;
 mod timing;
+mod unspecified;
 mod value;
 mod variable;
 
@@ -26,7 +28,7 @@ use super::tree::{ConstantId, Tables, TypeId};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::limits::Allowance;
 use crate::frontend::recorder::Recorder;
-use crate::ir::{Enumeration, FaultKind, Hazard, Map, OrderedMap, Sort, Term, Var};
+use crate::ir::{Enumeration, FaultKind, Hazard, Map, OrderedMap, Set, Sort, Term, Var};
 use domain::{Domain, bounded_by};
 pub use system::Built;
 use value::Value;
@@ -55,6 +57,8 @@ pub struct Cache {
     uninterpreted: Map<ConstantId, variable::Free>,
     /// By the operation and its operands.
     unspecified: OrderedMap<(u8, value::Key), (variable::Free, Vec<Value>)>,
+    /// The unspecified values that only approximate a function, each with its place.
+    guessed: Map<Var, Span>,
     /// By the fingerprint of the module.
     pub systems: Map<String, Rc<Built>>,
     /// How to write each variable whose name alone is not SAL for its value.
@@ -87,6 +91,10 @@ pub struct Lowerer<'a> {
     depth: usize,
     /// The datatypes being taken apart, to notice a recursive one.
     expanding: Vec<TypeId>,
+    /// The integer variables that are laid out as reals; see `fractions`.
+    widened: Set<&'static str>,
+    /// Those that get a fraction in a command whose guard has folded to `FALSE`.
+    hidden_fractions: Set<&'static str>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -105,6 +113,8 @@ impl<'a> Lowerer<'a> {
             calls: 0,
             depth: 0,
             expanding: Vec::new(),
+            widened: Set::default(),
+            hidden_fractions: Set::default(),
         }
     }
 

@@ -184,7 +184,7 @@ impl Lowerer<'_> {
         let (((), hazards), visits) =
             self.visiting(|this| this.collecting(|this| this.effects(&base.definitions, env, false, &mut effects)))?;
         to.system.visits.extend(visits.into_iter().map(|visit| (Stage::State, visit)));
-        let (updates, relation) = effects.resolve(false);
+        let (updates, relation) = effects.resolve(false, &to.system.types);
         timeless(relation, self.place)?;
         to.system.hazards.extend(hazards);
         to.system.constraints.extend(relation.conjuncts());

@@ -33,6 +33,12 @@ impl Lowerer<'_> {
         if let Some(known) = self.cache.systems.get(&fingerprint) {
             return Ok(known.clone());
         }
+        let built = Rc::new(self.with_exact_fractions(|this| this.build(module, scope))?);
+        self.cache.systems.insert(fingerprint, built.clone());
+        Ok(built)
+    }
+
+    fn build(&mut self, module: &Module, scope: ScopeId) -> Fallible<Built> {
         let written = self.checker.sources.snippet(module.span).split_whitespace().collect::<Vec<_>>().join(" ");
         let name = if written.len() <= 60 && !written.contains('%') { written } else { "module".to_string() };
         let mut system = System { name, ..System::default() };
@@ -52,9 +58,7 @@ impl Lowerer<'_> {
         }
         let system = system.finish();
         inline_definitions(&system, module.span)?;
-        let built = Rc::new(Built { system: Rc::new(system), scope, interface: module.interface.clone(), places });
-        self.cache.systems.insert(fingerprint, built.clone());
-        Ok(built)
+        Ok(Built { system: Rc::new(system), scope, interface: module.interface.clone(), places })
     }
 
     pub fn assertion(&mut self, assertion: &tree::Assertion, scope: ScopeId) -> Fallible<Assertion> {
@@ -192,6 +196,7 @@ impl Lowerer<'_> {
         let domain = self.domain(&variable.ty, &Env::default())?;
         self.place = variable.span;
         let free = self.free(&domain, name, false, None)?;
+        let free = self.widen(free);
         system.types.extend(free.typed.conjuncts());
         let kind = match variable.access {
             Access::Input => SignalKind::Input,
@@ -234,7 +239,8 @@ impl Lowerer<'_> {
                     let role = if vars[0].is_rigid() { Role::Constant } else { Role::Input };
                     // A type that depends on a constant may be empty, and would then exclude that constant's value.
                     let mut typed = free.typed.conjuncts();
-                    typed.retain(|part| vars[0].is_rigid() || part.current_vars().iter().all(|var| vars.contains(var)));
+                    typed.retain(|part| part.current_vars().iter().all(|var| vars.contains(var)));
+                    system.guesses.extend(vars.iter().filter_map(|var| self.guess(*var)));
                     vars.into_iter().for_each(|var| system.declare(var, role, None));
                     system.types.extend(&typed);
                     roots.extend(typed);
@@ -250,9 +256,8 @@ fn terms_of(system: &System) -> Vec<Term> {
     terms.extend(system.hazards.iter().map(|hazard| hazard.condition));
     terms.extend(system.visits.iter().flat_map(|(_, visit)| visit.terms()));
     for (_, command) in system.init.commands().into_iter().chain(system.step.commands()) {
-        terms.extend([command.guard, command.relation]);
         terms.extend(command.visits.iter().flat_map(|visit| visit.terms()));
-        terms.extend(command.updates.iter().filter_map(|update| update.value));
+        terms.extend(command.terms());
         terms.extend(command.guard_hazards.iter().chain(&command.hazards).map(|hazard| hazard.condition));
     }
     terms

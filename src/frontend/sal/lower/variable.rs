@@ -3,10 +3,10 @@
 //! The fields that a datatype's constructor does not use are pinned to defaults, so that equal values are equal states.
 
 use super::domain::{Domain, DomainKind, hull, range_at};
-use super::value::{Callable, Env, Key, Value, Variant};
+use super::value::{Callable, Key, Value, Variant};
 use super::{Fallible, Lowerer, MAX_ELEMENTS};
-use crate::frontend::sal::tree::{ConstantId, Expr};
-use crate::ir::{self, Interval, Number, Op, Shape, Sort, Term, Var};
+use crate::frontend::sal::tree::ConstantId;
+use crate::ir::{self, Interval, Notation, Number, Op, Shape, Sort, Term, Var};
 
 /// In `Leaf::text`, stands for an index of an array over an infinite type.
 pub const HOLE: char = '\u{1}';
@@ -219,7 +219,12 @@ impl Lowerer<'_> {
                     ));
                 }
             }
-            (_, _, Some(Callable::Stored { range, arrays, .. })) => return self.shape(arrays, range),
+            (_, _, Some(Callable::Stored { domain, range, arrays })) => {
+                let (index, mut shape) = (self.free(domain, "index", true, None)?, self.shape(arrays, range)?);
+                let in_range = Term::all(index.vars().into_iter().map(|var| var.admits(Term::var(var))));
+                limit_entries(&mut shape, &index.vars(), index.typed & in_range);
+                return Ok(shape);
+            }
             _ => {}
         }
         Ok(Shape::Parts(parts))
@@ -293,33 +298,17 @@ impl Lowerer<'_> {
             _ => value.clone(),
         })
     }
+}
 
-    /// A hidden input for the result of `expr` where it has none. The same operation on the same operands gets the same.
-    pub(super) fn unspecified(
-        &mut self,
-        operation: u8,
-        operands: Vec<Value>,
-        expr: &Expr,
-        env: &Env,
-        like: Option<&Value>,
-    ) -> Fallible<Value> {
-        let mut key = (operation, Key::new());
-        operands.iter().for_each(|operand| operand.key(&mut key.1));
-        if let Some((known, _)) = self.cache.unspecified.get(&key) {
-            return Ok(known.value.clone());
+/// Notes that each array in `shape` has these indices first, which `belong` to their type.
+fn limit_entries(shape: &mut Shape, outer: &[Var], belong: Term) {
+    let entries = |inner: &[Var], belong| Notation::Entries { indices: [outer, inner].concat().leak(), belong };
+    match shape {
+        Shape::Scalar(array) => *shape = Shape::Noted(*array, entries(&[], belong)),
+        Shape::Noted(array, Notation::Entries { indices, belong: inner }) => {
+            *shape = Shape::Noted(*array, entries(indices, belong & *inner))
         }
-        self.place = expr.span;
-        // The type may mention a name that is not bound here.
-        let free = match (self.domain(&expr.ty, env), like) {
-            (Ok(domain), _) => self.free(&domain, "unspecified", false, None)?,
-            (Err(_), Some(like)) => {
-                let value = like.map(&mut |term| Term::var(Var::new("unspecified", term.sort())));
-                Free { value, domain: DomainKind::Parts(Vec::new()).into(), typed: Term::bool(true) }
-            }
-            (Err(error), None) => return Err(error),
-        };
-        let value = free.value.clone();
-        self.cache.unspecified.insert(key, (free, operands));
-        Ok(value)
+        Shape::Parts(parts) => parts.iter_mut().for_each(|(_, part)| limit_entries(part, outer, belong)),
+        _ => {}
     }
 }

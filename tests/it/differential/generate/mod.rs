@@ -22,7 +22,16 @@ struct Readable {
     exact: bool,
 }
 
+/// A rarer construct. The seed gives a model at most one.
+#[derive(Clone, Copy, PartialEq)]
+enum Speciality {
+    Symmetric,
+    Observer,
+    Nested,
+}
+
 pub struct Generator {
+    speciality: Option<Speciality>,
     rng: fastrand::Rng,
     names: usize,
     declarations: Vec<String>,
@@ -42,6 +51,12 @@ pub struct Generator {
 impl Generator {
     pub fn new(seed: u64) -> Self {
         Self {
+            speciality: match seed % 9 {
+                0 => Some(Speciality::Symmetric),
+                2 => Some(Speciality::Observer),
+                3 => Some(Speciality::Nested),
+                _ => None,
+            },
             rng: fastrand::Rng::with_seed(seed),
             names: 0,
             declarations: Vec::new(),
@@ -139,7 +154,10 @@ impl Generator {
     fn declare_types(&mut self) {
         let elements: Vec<_> = (0..self.rng.usize(2..=3)).map(|_| (self.fresh('e'), Vec::new())).collect();
         let text = format!("{{{}}}", joined(elements.iter().map(|(name, _)| name), ", "));
-        let enumeration = self.declared(&Type::data(text, elements));
+        let enumeration = match self.speciality {
+            Some(Speciality::Symmetric) => self.symmetric(elements),
+            _ => self.declared(&Type::data(text, elements)),
+        };
         self.indices = vec![Type::boolean(), enumeration, self.range(2, 2), self.range(2, 3)];
         self.types = self.indices.clone();
         let ranges = [self.range(3, 5), self.range(4, 8), self.range(1, 7)];
@@ -150,6 +168,27 @@ impl Generator {
             self.types.push(ty);
         }
         self.types.extend(wide.iter().cycle().take(5).cloned());
+    }
+
+    /// Its values have no names, so constants name them in some order. By symmetry, that is an enumeration.
+    fn symmetric(&mut self, elements: Vec<(Name, Vec<(Name, Ty)>)>) -> Ty {
+        let (is_ring, names) = (self.chance(50), Vec::from_iter(elements.iter().map(|(name, _)| *name)));
+        let text = format!("{}({})", if is_ring { "RINGSET" } else { "SCALARSET" }, names.len());
+        let ty = self.declared(&Type::data(text, elements));
+        for (at, name) in names.iter().enumerate() {
+            let is_new = joined(names[..at].iter().map(|earlier| format!("s /= {earlier}")), " AND ");
+            self.declarations.push(match at {
+                0 => format!("{name} : {}", ty.text),
+                _ if is_ring => format!("{name} : {} = {}({})", ty.text, ["rsucc", "rpred"][at - 1], names[0]),
+                _ => format!("{name} : {{s : {} | {is_new}}}", ty.text),
+            });
+        }
+        ty
+    }
+
+    /// Whether traces write each value as the source does.
+    pub fn names_its_values(&self) -> bool {
+        self.speciality != Some(Speciality::Symmetric)
     }
 
     fn declared(&mut self, ty: &Ty) -> Ty {

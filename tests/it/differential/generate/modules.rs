@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use super::Generator;
 use super::commands::Declared;
-use crate::differential::syntax::{Base, Expr, Join, Kind, Module, Op};
+use super::{Generator, Speciality};
+use crate::differential::syntax::{Base, Expr, Join, Kind, Module, Op, Section};
 use crate::differential::value::{Name, Shape, Ty, Type};
 
 /// The most states that the types of a model allow, defined variables aside.
 const STATE_BUDGET: usize = 400;
 const INDEX: Name = Name('i', 0);
+const OUTER_INDEX: Name = Name('i', 1);
 
 struct Variable {
     declared: Declared,
@@ -21,6 +22,8 @@ struct Variable {
 struct Plan {
     /// For each component, how its copies are composed and over what, if it has several.
     copies: Vec<Option<(Join, Ty)>>,
+    /// The copies are themselves composed, once for each truth value.
+    nested: bool,
     /// The operator between each component and the next.
     joins: Vec<Join>,
     variables: Vec<Variable>,
@@ -40,7 +43,8 @@ impl Generator {
     /// `states` is the number of values that the uninterpreted constants can take.
     pub(super) fn modules(&mut self, states: usize) -> (Vec<Rc<Base>>, Module) {
         let plan = self.plan(states);
-        let (bases, mut modules): (Vec<_>, Vec<_>) = (0..plan.copies.len()).map(|n| self.component(&plan, n)).unzip();
+        let (mut bases, mut modules): (Vec<_>, Vec<_>) =
+            (0..plan.copies.len()).map(|n| self.component(&plan, n)).unzip();
         let mut joins = plan.joins.clone();
         while !joins.is_empty() {
             let at = self.rng.usize(..joins.len());
@@ -48,6 +52,11 @@ impl Generator {
             modules.insert(at, Module::Compose(joins.remove(at), sides));
         }
         let mut system = modules.remove(0);
+        if self.speciality == Some(Speciality::Observer) {
+            let observer = Rc::new(self.observer(&plan));
+            bases.push(observer.clone());
+            system = Module::Observe(Box::new([system, Module::Base(observer, None)]));
+        }
         for Variable { declared, .. } in &plan.variables {
             if matches!(declared.kind, Kind::Output | Kind::Global) && self.chance(12) {
                 let kind = if declared.kind == Kind::Global && self.chance(50) { Kind::Output } else { Kind::Local };
@@ -55,6 +64,15 @@ impl Generator {
             }
         }
         (bases, system)
+    }
+
+    /// Defines one output from all that is visible.
+    fn observer(&mut self, plan: &Plan) -> Base {
+        let visible = plan.variables.iter().filter(|variable| variable.declared.kind != Kind::Local);
+        let mut all: Vec<Declared> = visible.map(|variable| self.input(plan, variable)).collect();
+        all.push(Declared { kind: Kind::Output, name: self.fresh('v'), ty: self.index_type(), defined: true });
+        let base = self.base(Name('m', plan.copies.len()), None, &all);
+        Base { initialization: Section::default(), transition: Section::default(), ..base }
     }
 
     /// Whether a fault counts when another synchronous module blocks the step is not specified, so a hazardous
@@ -66,11 +84,12 @@ impl Generator {
     fn plan(&mut self, mut states: usize) -> Plan {
         let count = self.pick(&[1, 1, 2, 2, 2, 3]);
         let mut copies = vec![None; count];
-        if self.chance(30) {
-            let index = self.indices[self.rng.usize(1..=2)].clone();
+        let nested = self.speciality == Some(Speciality::Nested);
+        if nested || self.chance(30) {
+            let index = self.indices[if nested { 2 } else { self.rng.usize(1..=2) }].clone();
             copies[self.rng.usize(..count)] = Some((self.join(), index));
         }
-        let mut plan = Plan { copies, joins: (1..count).map(|_| self.join()).collect(), variables: Vec::new() };
+        let mut plan = Plan { copies, nested, joins: (1..count).map(|_| self.join()).collect(), variables: Vec::new() };
         for number in 0..count + self.rng.usize(1..=4) {
             let owner = if number < count { number } else { self.rng.usize(..count) };
             // Each component gets a variable whatever the budget.
@@ -93,7 +112,9 @@ impl Generator {
     }
 
     fn value_count(plan: &Plan, Variable { declared, owners, .. }: &Variable) -> usize {
-        let copies = owners.iter().map(|owner| plan.copies[*owner].as_ref().map_or(1, |(_, index)| index.values.len()));
+        let copies = owners.iter().map(|owner| {
+            plan.copies[*owner].as_ref().map_or(1, |(_, index)| index.values.len() << u8::from(plan.nested))
+        });
         match declared.kind {
             _ if declared.defined && declared.ty.values.len() < 20 => 1,
             Kind::Input | Kind::Global => declared.ty.values.len(),
@@ -108,6 +129,7 @@ impl Generator {
             0..20 if is_extra => Kind::Input,
             20..42 if may_share(owner) => Kind::Global,
             42..68 => Kind::Local,
+            _ if plan.nested && plan.copies[owner].is_some() => Kind::Local,
             _ => Kind::Output,
         };
         let owners = match kind {
@@ -163,7 +185,11 @@ impl Generator {
         }
         let parameter =
             copies.as_ref().map(|(_, index)| index.clone()).or_else(|| self.chance(15).then(|| self.small_type()));
-        let argument = parameter.as_ref().map(|ty| if copies.is_some() { Expr::Name(INDEX) } else { self.literal(ty) });
+        let argument = parameter.as_ref().map(|ty| match copies {
+            Some(_) if plan.nested => Expr::Name(OUTER_INDEX).choose(Expr::Name(INDEX), self.literal(ty)),
+            Some(_) => Expr::Name(INDEX),
+            None => self.literal(ty),
+        });
         let base = Rc::new(self.base(Name('m', number), parameter, &all));
         let mut module = Module::Base(base.clone(), argument);
         for name in hidden {
@@ -174,6 +200,11 @@ impl Generator {
         }
         if let Some((join, index)) = copies {
             module = Module::Indexed(*join, INDEX, index.clone(), Box::new(module));
+            if plan.nested {
+                // Copies that interleave may share a global, which rules out lock step.
+                let outer = if *join == Join::Together { self.join() } else { *join };
+                module = Module::Indexed(outer, OUTER_INDEX, Type::boolean(), Box::new(module));
+            }
         }
         (base, if arrays.is_empty() { module } else { Module::With(arrays, Box::new(module)) })
     }

@@ -133,6 +133,10 @@ impl<'m> Instances<'m> {
                 let (left, right) = (self.resolve(&sides[0], outer), self.resolve(&sides[1], outer));
                 self.compose(*join, left, right)
             }
+            Module::Observe(sides) => {
+                let (observed, observer) = (self.resolve(&sides[0], outer), self.resolve(&sides[1], outer));
+                self.compose(Join::Together, observed, observer)
+            }
             Module::Indexed(join, name, ty, body) => self.compose_each(*join, (*name, ty), body, outer),
             Module::Rename(renamings, body) => {
                 let mut resolved = self.resolve(body, outer);
