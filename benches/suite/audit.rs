@@ -7,19 +7,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::process::{run, with};
-use crate::{Fallible, Measured, Status, saltus};
+use crate::{Fallible, Measured, Status, mutation, saltus};
 
-const MUTATIONS: [(&str, &str); 9] = [
-    (" AND ", " OR "),
-    (" OR ", " AND "),
-    (" <= ", " < "),
-    (" < ", " <= "),
-    (" > ", " >= "),
-    (" /= ", " = "),
-    (" + ", " - "),
-    (" - ", " + "),
-    ("NOT ", ""),
-];
 const MUTANT_SECONDS: f64 = 1.0;
 
 /// Returns the number of failures.
@@ -34,8 +23,8 @@ pub fn audit(measured: &[Measured], corpus: &Path, limit: f64, mutants: usize) -
         let text = String::from_utf8_lossy(&std::fs::read(corpus.join(&words[file]))?).into_owned();
         let mut on_mutant = words.clone();
         on_mutant[file] = scratch.clone();
-        for _ in 0..mutants {
-            std::fs::write(&scratch, mutate(&text, &mut random))?;
+        for mutant in mutation::mutants(&text, &mut random).take(mutants) {
+            std::fs::write(&scratch, mutant)?;
             findings.push(judge_mutant(&on_mutant, corpus)?);
         }
         for finding in findings {
@@ -71,17 +60,6 @@ fn cross_examine(words: &[String], copy: &str, corpus: &Path, limit: f64) -> Fal
     let replay: Vec<String> = serde_json::from_value(proved["replay"].clone()).unwrap_or_default();
     let replayed = first_result(&replay, corpus, limit)?.1["verdict"] == "proved";
     Ok(vec![confirmation.into(), if replayed { "round trips" } else { "FAILED round trips" }.into()])
-}
-
-/// Changes one operator outside the comments.
-fn mutate(text: &str, random: &mut fastrand::Rng) -> String {
-    let in_code =
-        |at: usize| !text[..at].rsplit('\n').next().is_some_and(|line| line.contains('%') || line.contains("--"));
-    let sites = MUTATIONS.iter().flat_map(|(old, new)| text.match_indices(old).map(move |(at, _)| (at, old, new)));
-    let sites: Vec<_> = sites.filter(|(at, ..)| in_code(*at)).collect();
-    random
-        .choice(sites)
-        .map_or(text.into(), |(at, old, new)| format!("{}{new}{}", &text[..at], &text[at + old.len()..]))
 }
 
 fn judge_mutant(words: &[String], corpus: &Path) -> Fallible<String> {

@@ -4,6 +4,7 @@
 
 mod audit;
 mod editor;
+mod mutation;
 mod process;
 mod spacer;
 

@@ -102,6 +102,8 @@ pub enum Command {
     Deadlock(Question),
     /// Run a module at random, from a file or step by step, and check its assertions on the way
     Simulate(super::simulate::SimulateOptions),
+    /// Generate a small test suite that meets a coverage criterion, and prove what it leaves out unreachable
+    Testgen(super::testgen::TestOptions),
     /// Check the rules of timeout automata: time passes no timeout, steps move theirs ahead, and time is never stuck
     Timeouts(TimeoutOptions),
     /// Find the values of the symbolic constants for which an assertion holds
@@ -255,6 +257,7 @@ impl Command {
     pub fn inputs(&self) -> &Inputs {
         match self {
             Command::Simulate(options) => &options.inputs,
+            Command::Testgen(options) => &options.inputs,
             Command::Deadlock(options)
             | Command::Synth(options)
             | Command::Timeouts(TimeoutOptions { module: options, .. }) => &options.inputs,

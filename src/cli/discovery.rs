@@ -137,7 +137,7 @@ fn without_monitor(model: &System, goal: &Goal, proof: &Proof, deadline: Deadlin
 }
 
 /// Also says whether the trace is then known to be a shortest.
-fn shorten(goal: &Goal, trace: Trace, patience: Duration) -> (Trace, bool) {
+pub fn shorten(goal: &Goal, trace: Trace, patience: Duration) -> (Trace, bool) {
     let Some(fewer) = trace.steps().checked_sub(1) else { return (trace, true) };
     match Bmc::new(goal).search(fewer, &Budget::default().until(Deadline::after(patience))) {
         Ok(shorter) => (shorter.unwrap_or(trace), true),

@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::session::Session;
-use crate::diagnostic::Span;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::engine::locations::{Location, control_graph};
 use crate::frontend::Lowered;
-use crate::ir::{Assertion, Shape, Signal, SignalKind, System};
+use crate::ir::{Assertion, Property, Shape, Signal, SignalKind, Sort, System, Term};
 use crate::report::StateDiagram;
 use crate::solver::Deadline;
 use crate::transform::{Machine, require_monitorable};
@@ -27,12 +27,34 @@ impl Session {
         self.prepared(system)
     }
 
+    /// The module that the command line names, if any. An assertion names its module, and is then returned too.
+    pub fn named_module(&mut self) -> Lowered<(Rc<System>, Option<Property>)> {
+        let is_assertion =
+            |target: &str| self.program.assertions().iter().any(|name| self.program.sibling(target, name) == target);
+        match &self.names.clone()[..] {
+            [target] if is_assertion(target) => self.assertion(target).map(|it| (it.system, Some(it.property))),
+            [_, _, ..] => Err(vec![Diagnostic::usage("name at most one module or assertion")]),
+            target => Ok((self.module(target.first().map(String::as_str))?, None)),
+        }
+    }
+
     /// An expression from the command line. The name of a variable, as traces write it, always is one.
     pub fn expression(&mut self, system: &System, text: &str) -> Lowered<Shape> {
         let whole = system.signals.iter().find(|signal| signal.name == text).map(|signal| signal.shape.clone());
         let named =
             whole.or_else(|| system.leaves().iter().find(|leaf| leaf.name == text).map(|leaf| leaf.shape.clone()));
         named.map_or_else(|| self.lower(|program, sources| program.expression(sources, system, text)), Ok)
+    }
+
+    pub fn condition(&mut self, system: &System, text: &str) -> Lowered<Term> {
+        let refuse = |cause: &str| Err(vec![Diagnostic::usage(format!("`{text}` {cause}"))]);
+        match self.expression(system, text)? {
+            Shape::Scalar(term) if term.current_vars().iter().any(|var| !system.variables.contains_key(var)) => {
+                refuse("may have no value, as with a bad index or a zero divisor")
+            }
+            Shape::Scalar(term) if term.sort() == Sort::Bool => Ok(term),
+            _ => refuse("is not a condition"),
+        }
     }
 
     /// Assertions on one module still share one system.

@@ -26,6 +26,7 @@ mod simulate;
 mod supervisor;
 mod symbolic;
 mod synth;
+mod testgen;
 mod timeouts;
 mod watchdog;
 
@@ -81,6 +82,16 @@ impl<T: Into<Failure>> From<T> for Halt {
     }
 }
 
+impl From<Rejection> for Halt {
+    fn from(rejection: Rejection) -> Halt {
+        match rejection {
+            Rejection::Undecided(stop) => stop.into(),
+            other => rejected(other)
+                .map_or_else(Halt::Failed, |outcome| Stop::GaveUp(outcome.reason.unwrap_or_default()).into()),
+        }
+    }
+}
+
 /// The outcome that `check` leads to, or `unknown` if the check could not be finished.
 fn confirmed<T>(check: Result<T, Rejection>, outcome: impl FnOnce(T) -> Outcome) -> Result<Outcome, Failure> {
     check.map_or_else(rejected, |evidence| Ok(outcome(evidence)))
@@ -129,7 +140,8 @@ pub fn main() -> ExitCode {
             }
         }
     }
-    let Arguments { command, common, template } = arguments;
+    let Arguments { command, mut common, template } = arguments;
+    common.records_visits = matches!(&command, Task::OnModel(command) if matches!(**command, Command::Testgen(_)));
     supervisor::supervise(common.clone(), !matches!(command, Task::Chore(_)), move |events| match command {
         Task::OnModel(command) => match common.batch.list_jobs.clone() {
             Some(folder) => batch::list_jobs(&command, &template, &folder, common, events),
@@ -169,6 +181,7 @@ fn run(session: &mut Session, command: &Command) -> Result<(), Failure> {
         }
         Command::Deadlock(options) => deadlock::deadlock(session, &options.checking()),
         Command::Simulate(options) => simulate::simulate(session, options),
+        Command::Testgen(options) => testgen::testgen(session, options),
         Command::Synth(options) => synth::synth(session, options.checking().no_faults),
         Command::Path { depth, .. } => path::show_path(session, *depth),
         Command::Timeouts(options) => timeouts::check(session, options),

@@ -117,6 +117,8 @@ impl Views {
                 }
             }
         }
+        diagnostics
+            .extend(report.suite.iter().flat_map(|suite| suite.files.iter().flat_map(|files| files.write(suite))));
         diagnostics.extend(
             self.report.as_ref().and_then(|path| paths.write(path, &report.sources, &render_html(report)).err()),
         );

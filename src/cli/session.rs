@@ -15,7 +15,7 @@ use crate::engine::Budget;
 use crate::engine::portfolio::Settings;
 use crate::frontend::{self, LoadOptions, Lowered, Program};
 use crate::ir::System;
-use crate::report::{Kind, Outcome, StateDiagram};
+use crate::report::{Kind, Outcome, StateDiagram, Suite};
 use crate::solver::Deadline;
 
 pub struct Session {
@@ -109,14 +109,24 @@ impl Session {
     /// Calls the front end, which may read further files.
     pub fn lower<T>(&mut self, lower: impl FnOnce(&mut dyn Program, &mut Sources) -> Lowered<T>) -> Lowered<T> {
         let lowered = lower(&mut *self.program, &mut self.sources);
-        self.send(Event::Sources(self.sources.clone()));
+        self.share_sources();
         lowered
+    }
+
+    /// Lets results point into the text that has been added.
+    pub fn share_sources(&self) {
+        self.send(Event::Sources(self.sources.clone()));
     }
 
     /// Refuses a bad output file before any work is done.
     pub fn check_output(&self, path: &Path) -> Result<(), Diagnostic> {
-        self.send(Event::WritesFile);
+        self.will_write();
         self.outputs.borrow_mut().claim(path, &self.sources)
+    }
+
+    /// The run is then worth finishing even if nobody reads what it prints.
+    pub fn will_write(&self) {
+        self.send(Event::WritesFile);
     }
 
     pub fn say(&self, text: String) {
@@ -125,6 +135,10 @@ impl Session {
 
     pub fn draw(&self, diagrams: Vec<StateDiagram>) {
         self.send(Event::Diagrams(diagrams));
+    }
+
+    pub fn offer(&self, suite: Suite) {
+        self.send(Event::Suite(Box::new(suite)));
     }
 
     pub fn warn(&self, warning: Diagnostic) {

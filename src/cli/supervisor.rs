@@ -14,8 +14,8 @@ use super::watchdog::Watchdog;
 use crate::diagnostic::{Diagnostic, Sources, panic_message};
 use crate::ir::Set;
 use crate::report::{
-    Colour, Kind, Outcome, Report, StateDiagram, Verdict, render_as_sal, render_briefly, render_diagnostic,
-    render_json, render_junit, render_outcome, render_saved_run,
+    Colour, Kind, Outcome, Report, StateDiagram, Suite, Verdict, render_as_sal, render_briefly, render_diagnostic,
+    render_json, render_junit, render_outcome, render_saved_run, render_suite,
 };
 
 /// Terms are walked recursively, here and in Yices. Only the pages that are touched cost anything.
@@ -33,6 +33,8 @@ pub enum Event {
     Sources(Sources),
     Warning(Diagnostic),
     Diagrams(Vec<StateDiagram>),
+    /// Replaces any earlier one.
+    Suite(Box<Suite>),
     /// Text for standard output, unless that is JSON.
     Say(String),
     /// What to report if the run ends now. The first such event for a slot opens it.
@@ -131,6 +133,7 @@ impl Supervisor {
         match event {
             Event::Sources(sources) => self.report.sources = sources,
             Event::Diagrams(diagrams) => self.report.diagrams.extend(diagrams),
+            Event::Suite(suite) => self.report.suite = Some(*suite),
             Event::Warning(diagnostic) => self.diagnose(diagnostic),
             Event::Say(text) if !self.common.json => self.print(&text),
             Event::Say(_) => {}
@@ -157,6 +160,9 @@ impl Supervisor {
         if settled && self.common.as_sal {
             self.print_as_sal(&outcome);
         } else if settled && !self.common.json {
+            if let Some(suite) = self.report.suite.as_ref().filter(|_| outcome.kind == Kind::Coverage) {
+                self.print(&render_suite(suite, colour(&std::io::stdout())));
+            }
             self.print(&render_outcome(&self.report.sources, &outcome, colour(&std::io::stdout())));
         }
         let entry = Entry { outcome, settled };

@@ -107,8 +107,12 @@ impl Sources {
     }
 
     /// The files that came from disk.
-    pub fn read_files(&self) -> Vec<&SourceFile> {
-        self.read.iter().map(|file| self.file(*file)).collect()
+    pub fn read_files(&self) -> Vec<(FileId, &SourceFile)> {
+        self.read.iter().map(|file| (*file, self.file(*file))).collect()
+    }
+
+    pub fn is_read(&self, file: FileId) -> bool {
+        self.read.contains(&file)
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {

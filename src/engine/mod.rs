@@ -11,12 +11,15 @@ mod induction;
 mod lasso;
 mod lemmas;
 pub mod locations;
+mod pairing;
 pub mod portfolio;
 mod premise;
 pub mod projection;
 mod shrink;
+mod sieve;
 pub mod simulation;
 mod synthesis;
+mod tour;
 mod unrolling;
 mod zones;
 
@@ -29,8 +32,11 @@ pub use ic3::Ic3;
 pub use induction::Induction;
 pub use lasso::LassoSearch;
 pub use lemmas::Lemmas;
+pub use pairing::{Pairing, Prospect};
 pub use shrink::{Outline, shrink};
+pub use sieve::{Mesh, impossible};
 pub use synthesis::{Synthesis, parameters};
+pub use tour::{Itinerary, Leg, tour};
 pub use unrolling::Unrolling;
 pub use zones::Zones;
 

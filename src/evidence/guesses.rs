@@ -4,13 +4,14 @@
 //! operands of an `And` or `Or` that one operand decides. It errs only towards dependence.
 
 use super::Rejection;
-use crate::ir::{EvalError, Evaluator, Map, Op, OrderedMap, Role, System, Term, Trace, Update, Var};
+use crate::ir::{EvalError, Evaluator, Map, Op, OrderedMap, Role, State, System, Term, Trace, Update, Var};
 
 /// Dependence is followed step by step, so the stretches of a trace are written out.
-const MOST_UNLISTED_STEPS: usize = 100_000;
+pub(super) const MOST_UNLISTED_STEPS: usize = 100_000;
 
-/// The index of a guess that a value depends on.
+/// The index of a source that a value depends on.
 type Taint = Option<usize>;
+pub(super) type Taints = Map<Var, usize>;
 
 /// `formula` is read in every state if it is temporal, and otherwise on the last step or in the last state.
 pub(super) fn check_independence(
@@ -26,32 +27,19 @@ pub(super) fn check_independence(
         return Err(EvalError::Irregular.into());
     }
     let trace = trace.cut_evenly(system, &[], usize::MAX)?;
-    let guessed: Map<Var, usize> = system.guesses.iter().enumerate().map(|(index, guess)| (guess.var, index)).collect();
-    let (writers, conditions) = (system.step.writers(), Term::all(system.step.conditions()));
-    let mut tainted = guessed.clone();
+    let dependence = Dependence::new(system, system.guesses.iter().map(|guess| guess.var));
+    let mut tainted = dependence.sources.clone();
     let mut found = None;
     for (position, state) in trace.states.iter().enumerate() {
         let next = trace.states.get(position + 1);
-        let mut flow = Flow {
-            system,
-            writers: &writers,
-            evaluator: Evaluator::new(state, next),
-            tainted: &tainted,
-            guessed: &guessed,
-            known: Map::default(),
-        };
+        let mut flow = dependence.flow(&tainted, state, next);
         if formula.is_temporal() || position + usize::from(on_step) == trace.steps() {
             found = found.or(flow.of(formula));
         }
-        if next.is_none() {
-            break;
+        if next.is_some() {
+            found = found.or(flow.of_conditions());
+            tainted = flow.after();
         }
-        found = found.or(flow.of(conditions));
-        let mut after = guessed.clone();
-        for var in system.with_role(Role::State) {
-            after.extend(flow.of(Term::next(var)).map(|guess| (var, guess)));
-        }
-        tainted = after;
     }
     // A lasso that closes on a guessed value may not close in reality.
     let unclosed =
@@ -59,18 +47,74 @@ pub(super) fn check_independence(
     found.or(unclosed).map_or(Ok(()), |guess| Err(Rejection::Guessed(system.guesses[guess].clone())))
 }
 
-/// The taints of terms in one state, and on the step out of it.
-struct Flow<'a> {
+/// Follows some variables, the sources, through the steps of a system.
+pub(super) struct Dependence<'a> {
     system: &'a System,
-    writers: &'a OrderedMap<Var, Vec<(Term, &'a Update)>>,
-    evaluator: Evaluator<'a>,
-    tainted: &'a Map<Var, usize>,
-    guessed: &'a Map<Var, usize>,
+    writers: OrderedMap<Var, Vec<(Term, &'a Update)>>,
+    conditions: Term,
+    sources: Taints,
+}
+
+impl<'a> Dependence<'a> {
+    pub fn new(system: &'a System, sources: impl Iterator<Item = Var>) -> Dependence<'a> {
+        let (writers, conditions) = (system.step.writers(), Term::all(system.step.conditions()));
+        Dependence { system, writers, conditions, sources: sources.zip(0..).collect() }
+    }
+
+    /// The taints of an initial state, in which a variable that `is_hidden` and has no initial value is a source too.
+    pub fn at_start(&self, state: &State, is_hidden: impl Fn(&Var) -> bool) -> Taints {
+        let (mut tainted, writers) = (self.sources.clone(), self.system.init.writers());
+        let unset = self.system.with_role(Role::State).filter(|var| is_hidden(var) && !writers.contains_key(var));
+        tainted.extend(unset.zip(self.sources.len()..));
+        loop {
+            let mut flow = self.flow(&tainted, state, None);
+            let clean = writers.iter().filter(|(var, _)| !tainted.contains_key(*var));
+            let found: Taints = clean
+                .filter_map(|(var, updates)| {
+                    Some((*var, flow.acting(updates)?.value.and_then(|value| flow.of(value))?))
+                })
+                .collect();
+            if found.is_empty() {
+                return tainted;
+            }
+            tainted.extend(found);
+        }
+    }
+
+    pub fn flow<'f>(&'f self, tainted: &'f Taints, state: &'f State, next: Option<&'f State>) -> Flow<'f> {
+        Flow { dependence: self, evaluator: Evaluator::new(state, next), tainted, known: Map::default() }
+    }
+}
+
+/// The taints of terms in one state, and on the step out of it.
+pub(super) struct Flow<'a> {
+    pub evaluator: Evaluator<'a>,
+    dependence: &'a Dependence<'a>,
+    tainted: &'a Taints,
     known: Map<Term, Taint>,
 }
 
 impl Flow<'_> {
-    fn of(&mut self, term: Term) -> Taint {
+    /// Of the guards and relations that allow the step.
+    pub fn of_conditions(&mut self) -> Taint {
+        self.of(self.dependence.conditions)
+    }
+
+    /// The taints of the next state.
+    pub fn after(mut self) -> Taints {
+        let (mut after, system) = (self.dependence.sources.clone(), self.dependence.system);
+        after.extend(system.with_role(Role::State).filter_map(|var| Some((var, self.of(Term::next(var))?))));
+        after
+    }
+
+    fn acting<'u>(&mut self, updates: &[(Term, &'u Update)]) -> Option<&'u Update> {
+        updates.iter().find(|(fires, _)| self.evaluator.holds(*fires) == Ok(true)).map(|(_, update)| *update)
+    }
+
+    pub fn of(&mut self, term: Term) -> Taint {
+        if self.tainted.is_empty() {
+            return None;
+        }
         if let Some(known) = self.known.get(&term) {
             return *known;
         }
@@ -79,7 +123,7 @@ impl Flow<'_> {
         let args = term.args();
         let taint = match term.op() {
             Op::Var(var) => self.definition(*var).map_or(self.tainted.get(var).copied(), |value| self.of(value)),
-            Op::Next(var) => self.guessed.get(var).copied().or_else(|| self.of_next(*var)),
+            Op::Next(var) => self.dependence.sources.get(var).copied().or_else(|| self.of_next(*var)),
             Op::Ite if !term.is_temporal() => self.of(args[0]).or_else(|| {
                 let taken = if self.evaluator.holds(args[0]) == Ok(true) { args[1] } else { args[2] };
                 self.of(taken)
@@ -96,18 +140,17 @@ impl Flow<'_> {
     }
 
     fn definition(&self, var: Var) -> Option<Term> {
-        if let Role::Defined(value) = self.system.variables.get(&var)?.role { Some(value) } else { None }
+        if let Role::Defined(value) = self.dependence.system.variables.get(&var)?.role { Some(value) } else { None }
     }
 
     fn of_next(&mut self, var: Var) -> Taint {
         if let Some(value) = self.definition(var) {
             return self.of(value.primed());
         }
-        if self.system.variables.get(&var)?.role != Role::State {
+        if self.dependence.system.variables.get(&var)?.role != Role::State {
             return None;
         }
-        let mut updates = self.writers.get(&var).into_iter().flatten();
-        let acting = updates.find(|(fires, _)| self.evaluator.holds(*fires) == Ok(true));
-        self.of(acting.map_or(Some(Term::var(var)), |(_, update)| update.value)?)
+        let acting = self.dependence.writers.get(&var).and_then(|updates| self.acting(updates));
+        self.of(acting.map_or(Some(Term::var(var)), |update| update.value)?)
     }
 }

@@ -2,6 +2,7 @@
 //! and know no engine.
 
 mod closure;
+mod coverage;
 mod deadlock;
 mod distinct;
 mod guesses;
@@ -15,6 +16,7 @@ mod temporal;
 mod tests;
 
 pub use closure::{check_closure, check_no_deadlock, check_no_fault};
+pub use coverage::{Gauge, Measured, Reading};
 pub use deadlock::{Obstacle, check_deadlock, obstacles};
 pub use distinct::distinguishing;
 pub use induction::{Obligation, Relation, check_proof};

@@ -3,7 +3,7 @@
 //! Each occurrence is a condition of its own, so the function reads each once. A condition *decides* in a vector if
 //! flipping it alone would flip the outcome, whether or not the program can make that other vector.
 
-use std::ops::{BitAnd, Not};
+use std::ops::{BitAnd, Not, Range};
 
 use super::{Map, OrderedSet};
 use crate::diagnostic::Span;
@@ -49,32 +49,40 @@ impl Not for Gate {
 }
 
 impl Gate {
-    fn value<T: Truth>(&self, values: &[T]) -> T {
+    /// Gives the gate's value, and adds to `deciding`, for each of its conditions in `asked`, when that decides it.
+    fn sweep<T: Truth>(&self, values: &[T], asked: &Range<usize>, deciding: &mut Vec<T>) -> T {
         match self {
-            Gate::Condition(at) => values[*at],
+            Gate::Condition(at) => {
+                deciding.extend(asked.contains(at).then(|| T::from(true)));
+                values[*at]
+            }
             Gate::Constant(truth) => T::from(*truth),
-            Gate::Not(inner) => !inner.value(values),
-            Gate::And(sides) => sides[0].value(values) & sides[1].value(values),
-            Gate::Xor(sides) => {
-                let [left, right] = [sides[0].value(values), sides[1].value(values)];
-                !(left & right) & !(!left & !right)
+            Gate::Not(inner) => !inner.sweep(values, asked, deciding),
+            Gate::And(sides) | Gate::Xor(sides) => {
+                let (start, left) = (deciding.len(), sides[0].sweep(values, asked, deciding));
+                let (middle, right) = (deciding.len(), sides[1].sweep(values, asked, deciding));
+                if matches!(self, Gate::Xor(_)) {
+                    return !(left & right) & !(!left & !right);
+                }
+                deciding[start..middle].iter_mut().for_each(|decides| *decides = *decides & right);
+                deciding[middle..].iter_mut().for_each(|decides| *decides = *decides & left);
+                left & right
             }
         }
     }
 
-    /// Calls `visit` for each condition, from left to right, with when it decides and whether the outcome then follows
-    /// it or opposes it. Under an exclusive or, that depends on the others.
-    fn descend<T: Truth>(&self, values: &[T], above: (T, Option<bool>), visit: &mut impl FnMut(T, Option<bool>)) {
-        let (decides, follows) = above;
+    /// The values that the gate can take when the condition is true and decides it. None if it lies elsewhere.
+    fn effects(&self, condition: usize) -> Vec<bool> {
         match self {
-            Gate::Condition(_) => visit(decides, follows),
-            Gate::Constant(_) => {}
-            Gate::Not(inner) => inner.descend(values, (decides, follows.map(Not::not)), visit),
-            Gate::And(sides) => {
-                sides[0].descend(values, (decides & sides[1].value(values), follows), visit);
-                sides[1].descend(values, (decides & sides[0].value(values), follows), visit);
+            Gate::Condition(at) if *at == condition => vec![true],
+            Gate::Condition(_) | Gate::Constant(_) => Vec::new(),
+            Gate::Not(inner) => inner.effects(condition).into_iter().map(Not::not).collect(),
+            Gate::And(sides) | Gate::Xor(sides) => {
+                match [sides[0].effects(condition), sides[1].effects(condition)].concat() {
+                    effects if effects.is_empty() || matches!(self, Gate::And(_)) => effects,
+                    _ => vec![true, false],
+                }
             }
-            Gate::Xor(sides) => sides.iter().for_each(|side| side.descend(values, (decides, None), visit)),
         }
     }
 
@@ -106,22 +114,25 @@ pub fn flipped(vector: &[bool], condition: usize) -> Vector {
 
 impl Decision {
     pub fn outcome<T: Truth>(&self, values: &[T]) -> T {
-        self.gate.value(values)
+        self.gate.sweep(values, &(0..0), &mut Vec::new())
     }
 
     /// For each condition, whether it decides.
-    pub fn deciding<T: Truth>(&self, values: &[T]) -> Vec<T> {
-        let mut deciding = Vec::new();
-        self.gate.descend(values, (T::from(true), None), &mut |decides, _| deciding.push(decides));
+    pub fn deciding(&self, vector: &[bool]) -> Vec<bool> {
+        let mut deciding = Vec::with_capacity(vector.len());
+        self.gate.sweep(vector, &(0..vector.len()), &mut deciding);
         deciding
     }
 
-    /// For each condition, the outcomes that it can decide by being true.
-    pub fn effects(&self) -> Vec<Vec<bool>> {
-        let (mut effects, values) = (Vec::new(), vec![true; self.conditions.len()]);
-        let mut visit = |_, follows: Option<bool>| effects.push(follows.map_or(vec![true, false], |one| vec![one]));
-        self.gate.descend(&values, (true, Some(true)), &mut visit);
-        effects
+    pub fn decides<T: Truth>(&self, condition: usize, values: &[T]) -> T {
+        let mut deciding = Vec::new();
+        self.gate.sweep(values, &(condition..condition + 1), &mut deciding);
+        deciding[0]
+    }
+
+    /// The outcomes that a condition can decide by being true. Only under an exclusive or are there two.
+    pub fn effects(&self, condition: usize) -> Vec<bool> {
+        self.gate.effects(condition)
     }
 
     /// n + 1 vectors that hold a unique-cause pair for each of the n conditions, unless a constant masks it.

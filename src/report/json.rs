@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 
-use super::{Location, Outcome, Report};
+use super::{Location, Outcome, Report, Suite};
 
 #[derive(Serialize)]
 pub(super) struct Document<'a> {
     version: u32,
     results: &'a [Outcome],
+    #[serde(flatten)]
+    suite: &'a Option<Suite>,
     diagnostics: Vec<Message<'a>>,
 }
 
@@ -39,6 +41,6 @@ impl Document<'_> {
                 help: diagnostic.help.as_deref(),
             }
         });
-        Document { version: 1, results: &report.results, diagnostics: diagnostics.collect() }
+        Document { version: 1, results: &report.results, suite: &report.suite, diagnostics: diagnostics.collect() }
     }
 }

@@ -18,7 +18,7 @@ pub fn render_junit(report: &Report) -> String {
     let suite = &report.sources.paths().next().map_or("saltus".into(), |path| path.display().to_string());
     let results = report.results.iter().map(|outcome| {
         let element = match outcome.verdict {
-            Verdict::Proved | Verdict::Bounded | Verdict::Simulated => "system-out",
+            Verdict::Proved | Verdict::Bounded | Verdict::Simulated | Verdict::Covered => "system-out",
             Verdict::Violated | Verdict::Differs => "failure",
             Verdict::Conditional | Verdict::Unknown | Verdict::Vacuous => "error",
         };

@@ -14,7 +14,10 @@ mod script;
 mod smtlib;
 mod state_diagram;
 mod stretch_view;
+mod suite;
+mod suite_text;
 mod table;
+mod test_files;
 mod text;
 mod time_axis;
 mod trace_file;
@@ -34,6 +37,9 @@ pub use script::{Script, ScriptRow};
 pub use smtlib::{render_certificate, render_horn, render_vmt};
 pub use state_diagram::StateDiagram;
 pub use stretch_view::{Change, StretchView};
+pub use suite::{At, DecisionView, GoalView, Method, PairView, Status, Suite, TestView, VectorView, excerpt};
+pub use suite_text::render_suite;
+pub use test_files::TestFiles;
 pub use text::{render_outcome, render_state, render_trace};
 pub use time_axis::TimeAxis;
 pub use trace_file::TraceFormat;
@@ -48,6 +54,7 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     pub results: Vec<Outcome>,
     pub diagrams: Vec<StateDiagram>,
+    pub suite: Option<Suite>,
 }
 
 /// Whether output may use colour.

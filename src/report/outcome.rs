@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::TraceView;
+use super::{Suite, TraceView};
 use crate::diagnostic::{Sources, Span};
 use crate::evidence::Checked;
 use crate::ir::{System, Trace};
@@ -15,6 +15,8 @@ pub enum Kind {
     Fault,
     /// A simulation.
     Run,
+    /// The goals of a test suite.
+    Coverage,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +32,8 @@ pub enum Verdict {
     Simulated,
     /// The model cannot repeat a saved run.
     Differs,
+    /// Each goal of a test suite is met by a test, or proved unreachable.
+    Covered,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -141,6 +145,11 @@ impl Outcome {
     pub fn of_run(differs: bool, steps: usize, trace: Option<TraceView>) -> Outcome {
         let verdict = if differs { Verdict::Differs } else { Verdict::Simulated };
         Outcome { steps: Some(steps), trace, ..Outcome::new(verdict) }
+    }
+
+    pub fn of_suite(suite: &Suite) -> Outcome {
+        let verdict = if suite.count("unknown") == 0 { Verdict::Covered } else { Verdict::Unknown };
+        Outcome { checked: true, notes: super::suite_text::tally(suite), ..Outcome::new(verdict) }
     }
 
     pub fn bounded(depth: Option<usize>) -> Outcome {

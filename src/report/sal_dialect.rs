@@ -22,7 +22,7 @@ pub fn render_as_sal(outcome: &Outcome) -> Option<String> {
             let failed_step = render_sal_steps(outcome.counterexample_to_induction.as_ref()?);
             format!("{failed_step}k-induction rule failed, please try to increase the depth.\n")
         }
-        (_, Verdict::Vacuous | Verdict::Simulated | Verdict::Differs) => return None,
+        (_, Verdict::Vacuous | Verdict::Simulated | Verdict::Differs | Verdict::Covered) => return None,
     })
 }
 

@@ -99,7 +99,7 @@ pub fn render_saved_run(report: &Report, command: &[String], status: u8) -> Stri
     let files = report.sources.read_files();
     let place = |span: Option<Span>| {
         let own = &report.sources.file(span?.file).path;
-        Some((files.iter().position(|file| file.path == *own)?, span?.range()))
+        Some((files.iter().position(|(_, file)| file.path == *own)?, span?.range()))
     };
     let look = |result: &Outcome| {
         let frame = |trace: &Option<TraceView>| trace.as_ref().map(|trace| (trace.signals.clone(), trace.time.clone()));
@@ -108,7 +108,7 @@ pub fn render_saved_run(report: &Report, command: &[String], status: u8) -> Stri
     let job = Job {
         command: command.to_vec(),
         status,
-        sources: files.iter().map(|file| (file.path.display().to_string().into(), digest(&file.text))).collect(),
+        sources: files.iter().map(|(_, file)| (file.path.display().to_string().into(), digest(&file.text))).collect(),
         looks: report.results.iter().map(look).collect(),
         places: report.diagnostics.iter().map(|diagnostic| place(diagnostic.span)).collect(),
     };

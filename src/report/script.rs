@@ -32,19 +32,33 @@ pub struct ScriptRow {
     pub place: String,
 }
 
+type Named = (Option<String>, Script);
+
 impl Script {
     /// A table with no column of steps starts at `first_step`. A column named plainly `step` is one, unless `is_variable`.
     pub fn read(path: &Path, first_step: usize, is_variable: impl Fn(&str) -> bool) -> Result<Script, Diagnostic> {
+        <[_; 1]>::try_from(Script::read_suite(path, first_step, is_variable)?).map(|[(_, only)]| only).map_err(|all| {
+            Diagnostic::usage(format!("cannot replay `{}`: it holds {} tests", path.display(), all.len()))
+                .help("`testgen --measure` replays them all, and `testgen --output` writes a file for each")
+        })
+    }
+
+    /// The one script of a table, or those of the tests in what `testgen --json` prints, with their names.
+    pub fn read_suite(
+        path: &Path,
+        first_step: usize,
+        is_variable: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Named>, Diagnostic> {
         let mut sources = Sources::default();
         let file = sources.read(path)?;
         let text = &*sources.file(file).text;
-        let script = match TraceFormat::of(path) {
+        let scripts = match TraceFormat::of(path) {
             Some(TraceFormat::Json) => from_json(text),
-            Some(TraceFormat::Csv) => from_csv(text, first_step, is_variable),
+            Some(TraceFormat::Csv) => from_csv(text, first_step, is_variable).map(|script| vec![(None, script)]),
             _ => Err("only .csv and .json files can be replayed".into()),
         };
-        script
-            .and_then(Script::validated)
+        scripts
+            .and_then(|all| all.into_iter().map(|(name, script)| Ok((name, script.validated()?))).collect())
             .map_err(|cause| Diagnostic::usage(format!("cannot replay `{}`: {cause}", path.display())))
     }
 
@@ -65,14 +79,16 @@ impl Script {
     }
 }
 
-fn from_json(text: &str) -> Result<Script, String> {
+fn from_json(text: &str) -> Result<Vec<Named>, String> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,
     }
     #[derive(Deserialize)]
     struct Saved {
-        states: Vec<Step>,
+        name: Option<String>,
+        states: Option<Vec<Step>>,
+        tests: Option<Vec<Saved>>,
     }
     #[derive(Deserialize)]
     struct Step {
@@ -90,17 +106,25 @@ fn from_json(text: &str) -> Result<Script, String> {
     if version != 1 {
         return Err(format!("it has version {version}, and this saltus reads version 1"));
     }
-    let Saved { states } = serde_json::from_str(text).map_err(|error| error.to_string())?;
-    let columns: OrderedSet<&String> = states.iter().flat_map(|state| state.values.keys()).collect();
-    let cell = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-    let row = |state: &Step| ScriptRow {
-        step: state.step,
-        period: state.stretch.as_ref().map_or(1, |stretch| stretch.period),
-        commands: state.commands.iter().map(ToString::to_string).collect(),
-        cells: columns.iter().map(|name| state.values.get(*name).map(cell).unwrap_or_default()).collect(),
-        place: format!("step {}", state.step),
+    let script = |states: Vec<Step>| {
+        let columns: OrderedSet<&String> = states.iter().flat_map(|state| state.values.keys()).collect();
+        let cell = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let row = |state: &Step| ScriptRow {
+            step: state.step,
+            period: state.stretch.as_ref().map_or(1, |stretch| stretch.period),
+            commands: state.commands.iter().map(ToString::to_string).collect(),
+            cells: columns.iter().map(|name| state.values.get(*name).map(cell).unwrap_or_default()).collect(),
+            place: format!("step {}", state.step),
+        };
+        Script { rows: states.iter().map(row).collect(), columns: columns.into_iter().cloned().collect() }
     };
-    Ok(Script { rows: states.iter().map(row).collect(), columns: columns.into_iter().cloned().collect() })
+    match serde_json::from_str(text).map_err(|error| error.to_string())? {
+        Saved { states: Some(states), .. } => Ok(vec![(None, script(states))]),
+        Saved { tests: Some(tests), .. } => {
+            Ok(tests.into_iter().filter_map(|test| Some((test.name, script(test.states?)))).collect())
+        }
+        _ => Err("it has no `states`".into()),
+    }
 }
 
 /// A name may hold a bare comma only where something else parts the columns, so a comma comes last.

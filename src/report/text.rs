@@ -21,13 +21,12 @@ pub(super) fn verdict_word(verdict: Verdict) -> String {
 pub fn render_outcome(sources: &Sources, outcome: &Outcome, colour: Colour) -> String {
     let word = verdict_word(outcome.verdict);
     let shade = match outcome.verdict {
-        Verdict::Proved => AnsiColor::Green,
+        Verdict::Proved | Verdict::Covered => AnsiColor::Green,
         Verdict::Bounded | Verdict::Simulated => AnsiColor::Cyan,
         Verdict::Violated | Verdict::Differs => AnsiColor::Red,
         Verdict::Conditional | Verdict::Unknown | Verdict::Vacuous => AnsiColor::Yellow,
     };
-    let style = if colour.0 { shade.on_default().bold() } else { Style::new() };
-    let mut text = format!("{}: {style}{word}{style:#}{}\n", outcome.name, summary(outcome));
+    let mut text = format!("{}: {}{}\n", outcome.name, painted(&word, shade, colour), summary(outcome));
     if let (Some(span), Some(reason)) = (outcome.culprit, &outcome.reason) {
         text += &render_headed(sources, &Diagnostic::error(span, reason), ("fault", ariadne::Color::Red), colour);
     }
@@ -49,7 +48,12 @@ pub fn render_outcome(sources: &Sources, outcome: &Outcome, colour: Colour) -> S
     text
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub(super) fn painted(word: &str, shade: AnsiColor, colour: Colour) -> String {
+    let style = if colour.0 { shade.on_default().bold() } else { Style::new() };
+    format!("{style}{word}{style:#}")
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -114,7 +118,7 @@ fn render_changes(trace: &TraceView, first: usize, origin: &str, width: usize) -
     for (position, state) in trace.states.iter().enumerate().skip(first) {
         let mut heading: Vec<String> = state.commands.iter().map(ToString::to_string).collect();
         let before = (position > first).then(|| &trace.states[position - 1]);
-        if position == 0 {
+        if state.step == 0 {
             heading = vec![origin.into()];
         }
         let steps = match &state.stretch {

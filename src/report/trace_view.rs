@@ -119,7 +119,7 @@ impl TraceView {
         }
     }
 
-    fn of_leaves<'a>(sources: &Sources, system: &'a System, trace: &Trace, mut leaves: Vec<Leaf<'a>>) -> TraceView {
+    pub fn of_leaves<'a>(sources: &Sources, system: &'a System, trace: &Trace, mut leaves: Vec<Leaf<'a>>) -> TraceView {
         leaves.extend(system.watched.iter().flat_map(Signal::leaves));
         // Cut where a signal changes its course, so that no stretch hides a pulse.
         let shown: Vec<Term> = leaves.iter().flat_map(|leaf| leaf.shape.terms()).collect();

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::equations::{Equations, fits, in_sort, inliner};
-use crate::ir::{EvalError, Evaluator, OrderedMap, Role, Stage, State, System, Term, Var};
+use crate::ir::{EvalError, Evaluator, OrderedMap, Rewriter, Role, Stage, State, System, Term, Var};
 
 pub struct Machine {
     /// What this was made from. No term below mentions its defined variables.
@@ -47,7 +47,12 @@ impl Machine {
 
     /// A formula of the system, as a formula of the machine.
     pub fn inline(&self, formula: Term) -> Term {
-        formula.rewrite(|term| match term.op() {
+        self.inliner().rewrite(formula)
+    }
+
+    /// Does the same for many formulas that share parts.
+    pub fn inliner(&self) -> Rewriter<impl FnMut(Term) -> Option<Term>> {
+        Rewriter::new(|term: Term| match term.op() {
             crate::ir::Op::Var(var) => self.definitions.get(var).copied(),
             crate::ir::Op::Next(var) => self.definitions.get(var).map(|value| value.primed()),
             _ => None,

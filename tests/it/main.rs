@@ -28,6 +28,7 @@ mod st_errors;
 mod st_verdicts;
 pub mod support;
 mod synth;
+mod testgen;
 mod timing;
 mod too_large;
 mod traces;

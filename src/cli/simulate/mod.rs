@@ -17,7 +17,8 @@ use crate::evidence::check_run;
 use crate::ir::Term;
 use crate::report::{Kind, Outcome, TraceView};
 use crate::solver::{Deadline, Stop};
-use subject::Subject;
+pub use replay::follow;
+pub use subject::{Subject, find_leaf};
 
 const USUAL_STEPS: usize = 20;
 /// How far a run goes to meet a condition, unless `--steps` says.

@@ -35,9 +35,16 @@ pub fn replay(subject: &mut Subject, path: &Path) -> Result<Option<Difference>, 
     let leaves = model.system.leaves();
     let script =
         Script::read(path, subject.session.program.first_input_step(), |name| find_leaf(&leaves, name).is_some())?;
+    follow(subject, &script, path)
+}
+
+/// `path` is where the script came from.
+pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Option<Difference>, Halt> {
+    let model = subject.model.clone();
+    let leaves = model.system.leaves();
     let refuse = |cause: String| Diagnostic::usage(format!("cannot replay `{}`: {cause}", path.display()));
     let columns: Vec<Option<&Leaf>> = script.columns.iter().map(|name| find_leaf(&leaves, name)).collect();
-    check_columns(subject, &script, &columns, &leaves).map_err(refuse)?;
+    check_columns(subject, script, &columns, &leaves).map_err(refuse)?;
     let (last, room) = (script.rows[script.rows.len() - 1].step, subject.simulation.room());
     if last > room {
         return Err(refuse(format!("it has {last} steps, and a run of this model is kept only up to {room}")).into());

@@ -7,11 +7,10 @@ use crate::cli::Failure;
 use crate::cli::faults::fault_outcome;
 use crate::cli::problem::{Model, Problem};
 use crate::cli::session::Session;
-use crate::diagnostic::Diagnostic;
 use crate::engine::simulation::{Breach, Finding, Simulation};
 use crate::evidence::first_refutation;
 use crate::frontend::Lowered;
-use crate::ir::{Evaluator, Leaf, Logic, Property, Shape, Sort, State, System, Term, Trace};
+use crate::ir::{Evaluator, Leaf, Logic, Property, Shape, State, System, Term, Trace};
 use crate::report::{FiredCommand, Kind, Outcome};
 
 pub struct Subject<'a> {
@@ -55,16 +54,16 @@ impl<'a> Subject<'a> {
         Ok(Subject { session, model, simulation, commands, violations: 0, invariants, temporal, unchecked })
     }
 
+    /// With no assertions and no faults to look out for.
+    pub fn unwatched(session: &'a mut Session, model: Rc<Model>) -> Subject<'a> {
+        let (commands, simulation) =
+            (named_commands(session, &model.system), Simulation::new(model.machine(), &[], &[], 1));
+        let (invariants, temporal, unchecked) = Default::default();
+        Subject { session, model, simulation, commands, violations: 0, invariants, temporal, unchecked }
+    }
+
     pub fn condition(&mut self, text: &str) -> Lowered<Term> {
-        let system = &self.model.system;
-        let refuse = |cause: &str| Err(vec![Diagnostic::usage(format!("`{text}` {cause}"))]);
-        match self.session.expression(system, text)? {
-            Shape::Scalar(term) if term.current_vars().iter().any(|var| !system.variables.contains_key(var)) => {
-                refuse("may have no value, as with a bad index or a zero divisor")
-            }
-            Shape::Scalar(term) if term.sort() == Sort::Bool => Ok(term),
-            _ => refuse("is not a condition"),
-        }
+        self.session.condition(&self.model.system, text)
     }
 
     /// Settles a result for each new finding.
@@ -154,19 +153,12 @@ impl<'a> Subject<'a> {
 /// The module, the assertions on it, and the names of those that could not be lowered.
 type Parts = (Rc<System>, Vec<Property>, Vec<String>);
 
-/// An assertion names its module.
 fn lower(session: &mut Session) -> Result<Parts, Failure> {
     let (target, names) = (session.names.first().cloned(), session.program.assertions());
-    if session.names.len() > 1 {
-        return Err(Diagnostic::usage("name at most one module or assertion").into());
-    }
-    if let Some(target) =
-        target.as_ref().filter(|target| names.iter().any(|name| session.program.sibling(target, name) == **target))
-    {
-        let assertion = session.assertion(target)?;
-        return Ok((assertion.system, vec![assertion.property], Vec::new()));
-    }
-    let system = session.module(target.as_deref())?;
+    let system = match session.named_module()? {
+        (system, Some(property)) => return Ok((system, vec![property], Vec::new())),
+        (system, None) => system,
+    };
     let (mut properties, mut unchecked) = (Vec::new(), Vec::new());
     for name in names {
         let sibling = session.program.sibling(target.as_deref().unwrap_or_default(), &name);

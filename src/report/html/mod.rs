@@ -2,6 +2,7 @@
 //!
 //! Text from the model reaches the markup only through `Escaped`, and the scripts only as JSON with no `<` in it.
 
+mod coverage;
 mod timing;
 
 use std::fmt::{self, Write};
@@ -33,7 +34,7 @@ pub fn render_html(report: &Report) -> String {
 
 fn write_page(page: &mut String, report: &Report) -> fmt::Result {
     let files = report.sources.read_files();
-    let title = files.first().map(|file| file.path.display().to_string()).unwrap_or_default();
+    let title = files.first().map(|(_, file)| file.path.display().to_string()).unwrap_or_default();
     let (title, version) = (Escaped(&title), env!("CARGO_PKG_VERSION"));
     writeln!(page, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">")?;
     writeln!(page, "<meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">")?;
@@ -68,7 +69,11 @@ fn write_page(page: &mut String, report: &Report) -> fmt::Result {
         )?;
         report.diagrams.iter().try_for_each(|diagram| write_figure(page, "states", diagram))?;
     }
-    files.iter().enumerate().try_for_each(|(number, file)| write_source(page, number, file))?;
+    report.suite.iter().try_for_each(|suite| coverage::write_suite(page, &report.sources, suite))?;
+    let marks = report.suite.as_ref().map(|suite| coverage::marks(&report.sources, suite)).unwrap_or_default();
+    for (number, (id, file)) in files.iter().enumerate() {
+        write_source(page, number, file, |line| marks.get(&(*id, line)).map(coverage::Mark::attributes))?;
+    }
     writeln!(page, "<script>\n{}{}</script></body></html>", include_str!("states.js"), include_str!("timing.js"))
 }
 
@@ -91,7 +96,7 @@ fn coded(message: &str) -> String {
 }
 
 fn link(sources: &Sources, place: &Location) -> String {
-    let number = sources.read_files().iter().position(|file| file.path.display().to_string() == place.file);
+    let number = sources.read_files().iter().position(|(_, file)| file.path.display().to_string() == place.file);
     number.map_or(String::new(), |number| format!("<a href=\"#f{number}l{0}\">line {0}</a>", place.line))
 }
 
@@ -123,10 +128,15 @@ fn write_figure(page: &mut String, class: &str, data: &impl serde::Serialize) ->
     writeln!(page, "<figure class=\"{class}\"><script type=\"application/json\">{json}</script></figure>")
 }
 
-fn write_source(page: &mut String, number: usize, file: &SourceFile) -> fmt::Result {
+fn write_source(
+    page: &mut String,
+    number: usize,
+    file: &SourceFile,
+    mark: impl Fn(usize) -> Option<String>,
+) -> fmt::Result {
     write!(page, "<h2>{}</h2>\n<pre class=\"source\">", Escaped(&file.path.display().to_string()))?;
     for (line, text) in (1..=MOST_LINES).zip(file.text.lines()) {
-        writeln!(page, "<span id=\"f{number}l{line}\">{}</span>", Escaped(text))?;
+        writeln!(page, "<span id=\"f{number}l{line}\"{}>{}</span>", mark(line).unwrap_or_default(), Escaped(text))?;
     }
     writeln!(page, "</pre>")?;
     match file.text.lines().count().saturating_sub(MOST_LINES) {

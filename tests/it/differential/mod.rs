@@ -13,3 +13,4 @@ mod simulation;
 mod syntax;
 mod temporal;
 mod value;
+pub use harness::seeds;

@@ -1,0 +1,226 @@
+//! `testgen`: a small suite that meets a coverage criterion, and an answer for every goal that it does not.
+//!
+//! The suite so far is published before each long search, so a time-out or Ctrl-C loses none of it.
+
+mod generator;
+mod given;
+mod goals;
+mod prover;
+mod selection;
+mod view;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use super::args::Inputs;
+use super::problem::{self, Model};
+use super::session::Session;
+use super::{Failure, Halt};
+use crate::diagnostic::Span;
+use crate::evidence::{Checked, Gauge, Measured, Reading, has_initial_state};
+use crate::ir::{Point, Set, SiteKind, Stage, System, Visit};
+use crate::report::{Kind, Outcome, Suite, TestFiles, TraceFormat};
+use crate::solver::Deadline;
+use generator::Generator;
+use goals::{Aim, Goals};
+use prover::Prover;
+use view::Viewer;
+
+/// Without `--timeout`, the search ends after this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Args, Clone)]
+pub struct TestOptions {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// What the tests must cover [default: branches, or nothing but the --goal conditions if there are any]
+    #[arg(long, value_name = "CRITERION")]
+    cover: Option<Criterion>,
+    /// Some test must reach a state in which this holds; may be repeated
+    #[arg(long = "goal", value_name = "EXPR", allow_hyphen_values = true)]
+    goals: Vec<String>,
+    /// Score the tests in this .csv or .json file or folder, and generate only what they lack; may be repeated
+    #[arg(long, value_name = "TESTS")]
+    measure: Vec<PathBuf>,
+    /// Write each new test to a file in this folder, instead of printing it
+    #[arg(short, long, value_name = "FOLDER")]
+    output: Option<PathBuf>,
+    /// The format of those files
+    #[arg(long, value_enum, default_value_t = TableFormat::Csv, requires = "output")]
+    format: TableFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Criterion {
+    /// Every statement, equation or guarded command
+    Statements,
+    /// Every way out of every test
+    Branches,
+    /// The branches, and each condition of each decision shown to decide it
+    Mcdc,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TableFormat {
+    Csv,
+    Json,
+}
+
+struct Test {
+    name: String,
+    measured: Checked<Measured>,
+    is_given: bool,
+}
+
+/// What stays the same from one publication of the suite to the next.
+struct Job<'a> {
+    model: &'a Rc<Model>,
+    gauge: &'a Gauge<'a>,
+    given: &'a [Test],
+    criterion: Option<Criterion>,
+    files: Option<TestFiles>,
+}
+
+pub fn testgen(session: &mut Session, options: &TestOptions) -> Result<(), Failure> {
+    let inputs = given::files(&options.measure)?;
+    let format = match options.format {
+        TableFormat::Csv => TraceFormat::Csv,
+        TableFormat::Json => TraceFormat::Json,
+    };
+    let files = options.output.as_ref().map(|folder| TestFiles::new(folder, format, &inputs)).transpose()?;
+    files.iter().for_each(|_| session.will_write());
+    // No output may replace them.
+    inputs.iter().for_each(|path| _ = session.sources.add(path, ""));
+    let model = Model::new(session.named_module()?.0);
+    let slot = session.plan(&model.system.name, Kind::Coverage);
+    session.work_on(slot);
+    let criterion = options.cover.or(options.goals.is_empty().then_some(Criterion::Branches));
+    let points = points(session, &model.system, &options.goals)?;
+    let given = inputs.iter().map(|path| given::measure(session, &model, &points, path));
+    let given: Vec<Test> = given.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    if has_initial_state(&model.system, session.deadline) == Ok(false) {
+        session.settle(slot, problem::no_initial_state());
+        return Ok(());
+    }
+
+    // The rest of the time is for checks, and for the last measurement.
+    let (left, gauge) = (session.deadline.remaining(), Gauge::new(&model.system, &points, []));
+    let [search, checks] = [0.8, 0.9].map(|share| Deadline::after(left.map_or(PATIENCE, |left| left.mul_f32(share))));
+    let prover = Prover { settings: session.portfolio(&[]), deadline: checks, known: Vec::new() };
+    let goals = Goals::new(&points, asked(&points, criterion));
+    let job = Job { model: &model, gauge: &gauge, given: &given, criterion, files };
+    let mut generator = Generator::new(model.machine(), (goals, &gauge), job.readings(), prover, search);
+    let publish = |session: &mut Session, generator: &Generator| {
+        let outcome = job.publish(session, generator)?;
+        session.suspend(slot, outcome.clone());
+        session.work_on(slot);
+        Ok::<_, Failure>(outcome)
+    };
+    generator.explore();
+    generator.goals.is_thorough = true;
+    while !generator.targets().is_empty() {
+        generator.explore();
+        publish(session, &generator)?;
+        if !generator.pursue()? {
+            break;
+        }
+    }
+    job.merge(&mut generator);
+    let outcome = publish(session, &generator)?;
+    session.settle(slot, outcome);
+    Ok(())
+}
+
+/// Those of the user's own files, and one for each of the `wishes`.
+fn points(session: &mut Session, system: &System, wishes: &[String]) -> Result<Vec<Point>, Failure> {
+    let mut points = system.points();
+    points.retain(|point| session.sources.is_read(point.site.span.file));
+    for text in wishes {
+        let (holds, span) =
+            (session.condition(system, text)?, Span::new(session.sources.add("--goal", &**text), 0..text.len()));
+        // A state before the first inputs is no part of a test.
+        let (stage, holds) =
+            if session.program.first_input_step() > 0 { (Stage::Step, holds.primed()) } else { (Stage::State, holds) };
+        let visit = Visit::new(span, SiteKind::Wish, None, holds);
+        points.push(Point { site: visit.site.clone(), visits: vec![(stage, visit)] });
+    }
+    session.share_sources();
+    Ok(points)
+}
+
+/// The positions of the points that are goals. Code with no branch and no decision still has to run.
+fn asked(points: &[Point], criterion: Option<Criterion>) -> Vec<usize> {
+    let of_kind =
+        |is_wanted: &dyn Fn(&Point) -> bool| Vec::from_iter((0..points.len()).filter(|at| is_wanted(&points[*at])));
+    let is_branch = |point: &Point| matches!(point.site.kind, SiteKind::Branch(_));
+    let tests: Set<Span> = points.iter().filter(|point| is_branch(point)).map(|point| point.site.span).collect();
+    // The branches of a test with one condition already are its pair.
+    let is_decision =
+        |point: &Point| point.decision().is_some_and(|it| it.conditions.len() > 1 || !tests.contains(&point.site.span));
+    let mut asked = match criterion {
+        Some(Criterion::Branches) => of_kind(&is_branch),
+        Some(Criterion::Mcdc) => of_kind(&|point| is_branch(point) || is_decision(point)),
+        _ => Vec::new(),
+    };
+    if asked.is_empty() && criterion.is_some() {
+        asked = of_kind(&|point| matches!(point.site.kind, SiteKind::Statement));
+    }
+    asked.extend(of_kind(&|point| matches!(point.site.kind, SiteKind::Wish)));
+    asked
+}
+
+impl<'a> Job<'a> {
+    fn readings(&self) -> Vec<&'a Reading> {
+        self.given.iter().map(|test| &test.measured.reading).collect()
+    }
+
+    /// A test went on for as long as it could, but a later one may be able to take over its goals.
+    fn merge(&self, generator: &mut Generator) {
+        let mut test = 0;
+        loop {
+            let duties = selection::select(&generator.goals, &self.readings(), &generator.drafts);
+            generator.drafts = duties.iter().map(|(at, _)| generator.drafts[*at].clone()).collect();
+            let Some((_, items)) = duties.get(test).filter(|_| test + 1 < duties.len()) else { return };
+            let needed: Vec<_> = items.iter().map(|(point, vector)| (*point, Aim::Vector(vector.clone()))).collect();
+            test += usize::from(!generator.absorb(test, &needed));
+        }
+    }
+
+    /// Selects, cuts and measures the tests. Gives the result that goes with them.
+    fn publish(&self, session: &Session, generator: &Generator) -> Result<Outcome, Failure> {
+        let (mut new, mut reason) = (Vec::new(), "out of time".to_owned());
+        let mut names = (1..).map(|number| format!("test{number}"));
+        for (at, items) in selection::select(&generator.goals, &self.readings(), &generator.drafts) {
+            let (draft, mut trace) = (&generator.drafts[at], generator.drafts[at].trace.clone());
+            trace.truncate(items.iter().map(|item| draft.reading.seen[item]).max().unwrap_or(0));
+            match self.gauge.measure(trace).map_err(Halt::from) {
+                Ok(measured) => {
+                    let name = names.find(|name| self.files.as_ref().is_none_or(|files| files.is_free(name)));
+                    new.push(Test { name: name.unwrap_or_default(), measured, is_given: false });
+                }
+                Err(Halt::Stopped(stop)) => reason = super::undecided(stop).reason.unwrap_or_default(),
+                Err(Halt::Failed(failure)) => return Err(failure),
+            }
+        }
+        let viewer = Viewer {
+            sources: &session.sources,
+            machine: &self.model.machine(),
+            goals: &generator.goals,
+            tests: self.given.iter().chain(&new).collect(),
+            first_step: session.program.first_input_step(),
+            reason: &reason,
+        };
+        let criterion = self.criterion.map(|criterion| match criterion {
+            Criterion::Statements => "statements",
+            Criterion::Branches => "branches",
+            Criterion::Mcdc => "mcdc",
+        });
+        let suite = Suite { files: self.files.clone(), ..viewer.suite(criterion) };
+        let outcome = Outcome::of_suite(&suite);
+        session.offer(suite);
+        Ok(outcome)
+    }
+}

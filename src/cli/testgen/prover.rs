@@ -1,0 +1,152 @@
+//! Asks the portfolio of `prove` whether any of some events can happen. A latch turns them into one invariant.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use crate::cli::discovery::shorten;
+
+use crate::cli::{Failure, Halt};
+use crate::engine::bdd::{Closure, Finding, Smc};
+use crate::engine::portfolio::{self, Decision, Pool, Settings};
+use crate::engine::{Budget, Claim, Goal};
+use crate::evidence::{Checked, Obligation, Rejection, check_closure, check_proof};
+use crate::ir::{Action, Command, Event, Modality, Path, Proof, Role, Sort, System, Term, Trace, Var};
+use crate::solver::{Deadline, Stop};
+use crate::transform::Machine;
+
+/// Past this many, lemmas slow the engines more than they help them.
+const MOST_KNOWN: usize = 500;
+/// Unrolling looks for a shorter way for this long, or as long as the search took, unless a run is beyond it.
+const SHORTENING: Duration = Duration::from_millis(150);
+const MOST_SHORTENED: usize = 200;
+/// To check the lemmas of a search that proved nothing else.
+const SALVAGING: Duration = Duration::from_millis(300);
+
+/// Shows that the checker has confirmed a proof.
+#[derive(Clone, Copy)]
+pub struct Unreachable(());
+
+impl Unreachable {
+    fn by<T>(_: &Checked<T>) -> Unreachable {
+        Unreachable(())
+    }
+}
+
+pub enum Answer {
+    Never(Unreachable),
+    /// It ends in the state in which, or on the step into which, one of the events happens.
+    Run(Trace),
+    Open(Stop),
+}
+
+pub struct Prover {
+    pub settings: Settings,
+    /// By when checks must be over.
+    pub deadline: Deadline,
+    /// The checked lemmas of earlier proofs. They hold on every run of the model.
+    pub known: Vec<Term>,
+}
+
+struct Question {
+    system: Rc<System>,
+    latch: Var,
+    invariant: Term,
+}
+
+impl Question {
+    fn new(system: &System, events: &[Event]) -> Question {
+        let (latch, mut observer) = (Var::new("\"a goal was met\"", Sort::Bool), System::default());
+        let any = |part: fn(&Event) -> Term| Term::any(events.iter().map(part));
+        let (initial, step) = (any(|event| event.initial), any(|event| event.step));
+        let invariant = !any(|event| event.state);
+        if (initial | step).is_false() {
+            return Question { system: Rc::new(system.clone()), latch, invariant };
+        }
+        observer.declare(latch, Role::State, None);
+        [observer.init, observer.step] =
+            [initial, step].map(|value| Action::Command(Command::assigning([(latch, Some(value))], Term::bool(true))));
+        Question { system: Rc::new(system.observed_by(&observer)), latch, invariant: invariant & !Term::var(latch) }
+    }
+
+    fn of_model<'t>(&self, lemmas: impl IntoIterator<Item = &'t Term>) -> impl Iterator<Item = Term> {
+        lemmas.into_iter().copied().filter(|lemma| !lemma.current_vars().contains(&self.latch))
+    }
+}
+
+impl Prover {
+    fn search(&self, question: &Question, pool: &mut Pool, deadline: Deadline) -> Decision {
+        let goal = Goal::new(Rc::new(Machine::new(question.system.clone())), question.invariant, &self.known);
+        let start = Instant::now();
+        match portfolio::decide(&goal, pool, &self.settings, &Budget::default().until(deadline)) {
+            Decision::Claimed { engine, claim: Claim::Fails { trace, shortest: false } }
+                if trace.steps() <= MOST_SHORTENED =>
+            {
+                let patience =
+                    SHORTENING.max(start.elapsed()).min(self.deadline.remaining().unwrap_or(Duration::MAX) / 4);
+                let (trace, shortest) = shorten(&goal, trace, patience);
+                Decision::Claimed { engine, claim: Claim::Fails { trace, shortest } }
+            }
+            decision => decision,
+        }
+    }
+
+    /// `system` may have fewer runs than the model, or start later. So an error of `None` only says that it has none.
+    pub fn find(&self, system: &System, events: &[Event], deadline: Deadline) -> Result<Trace, Option<Stop>> {
+        match self.search(&Question::new(system, events), &mut Pool::default(), deadline) {
+            Decision::Claimed { claim: Claim::Fails { trace, .. }, .. } => Ok(trace),
+            Decision::Open(stop) => Err(Some(stop)),
+            _ => Err(None),
+        }
+    }
+
+    pub fn decide(&mut self, model: &System, events: &[Event], deadline: Deadline) -> Result<Answer, Failure> {
+        let (question, mut pool) = (Question::new(model, events), Pool::default());
+        let decision = self.search(&question, &mut pool, deadline);
+        if !matches!(decision, Decision::Claimed { claim: Claim::Holds(_), .. }) && !pool.lemmas.is_empty() {
+            let proof = Proof { lemmas: question.of_model(&pool.lemmas).collect(), k: pool.k, acyclic: false };
+            let obligation = Obligation { system: model, invariant: Term::bool(true), known: &self.known };
+            // They may have leant on a lemma about the latch, and are then of no use.
+            if let Ok(proof) = check_proof(obligation, proof, self.deadline.earlier(Deadline::after(SALVAGING))) {
+                self.learn(&question, &proof);
+            }
+        }
+        let checked = match decision {
+            Decision::Claimed { claim: Claim::Fails { trace, .. }, .. } => return Ok(Answer::Run(trace)),
+            Decision::Claimed { claim: Claim::Holds(proof), .. } => {
+                let obligation =
+                    Obligation { system: &question.system, invariant: question.invariant, known: &self.known };
+                check_proof(obligation, proof, self.deadline).map(|proof| {
+                    self.learn(&question, &proof);
+                    Unreachable::by(&proof)
+                })
+            }
+            Decision::Claimed { .. } => self.exhaust(&question),
+            Decision::Open(stop) => return Ok(Answer::Open(stop)),
+            Decision::Crashed(message) => return Err(Failure::Internal(message)),
+        };
+        match checked.map_err(Halt::from) {
+            Ok(proof) => Ok(Answer::Never(proof)),
+            Err(Halt::Stopped(stop)) => Ok(Answer::Open(stop)),
+            Err(Halt::Failed(failure)) => Err(failure),
+        }
+    }
+
+    fn learn(&mut self, question: &Question, proof: &Checked<Proof>) {
+        let new: Vec<Term> = question.of_model(&proof.lemmas).filter(|lemma| !self.known.contains(lemma)).collect();
+        self.known.extend(new.into_iter().take(MOST_KNOWN - self.known.len()));
+    }
+
+    /// Repeats what a worker's BDDs have found, and checks it.
+    fn exhaust(&self, Question { system, invariant, .. }: &Question) -> Result<Unreachable, Rejection> {
+        let formula = Term::temporal(Path::This, Modality::Always, &[*invariant]);
+        let (budget, memory) = (Budget::default().until(self.deadline), self.settings.memory as usize);
+        let Finding::Closed(closures) =
+            Smc::ask(&mut None, (system, formula), memory, &budget, |smc| smc.check(formula, &budget))?
+        else {
+            return Err(Rejection::Wrong("the BDDs do not repeat their proof".into()));
+        };
+        let check = |Closure { model, states, invariant }| check_closure(&model, states, invariant);
+        let checked = closures.into_iter().map(check).collect::<Result<Vec<_>, _>>()?;
+        Ok(Unreachable::by(&checked[0]))
+    }
+}

@@ -1,0 +1,152 @@
+//! Criteria, files, the user's own tests, long waits, and what must not count as covered or as dead.
+
+use serde_json::{Value, json};
+
+use super::{generate, list, row};
+use crate::support::Folder;
+
+const MIXER: &str = include_str!("../../../examples/plc/mixer.st");
+
+const GATE: &str = "m: CONTEXT = BEGIN
+gate: MODULE = BEGIN
+  INPUT push : BOOLEAN
+  OUTPUT n : [0..3]
+  INITIALIZATION n = 0
+  TRANSITION [ up: push AND n < 3 --> n' = n + 1
+    [] never: n > 3 --> n' = 0
+    [] stop: n = 3 --> n' = 3 ]
+END; END";
+
+fn statuses(suite: &Value) -> Vec<String> {
+    list(&suite["goals"]).iter().map(|goal| format!("{} {}", goal["line"], goal["status"].as_str().unwrap())).collect()
+}
+
+fn program(body: &str) -> Folder {
+    let head = "PROGRAM P VAR_INPUT a, b : BOOL; i : INT; r : REAL; END_VAR VAR_OUTPUT y : INT; z : REAL; END_VAR";
+    Folder::with("m.st", format!("{head}\n{body}\nEND_PROGRAM"))
+}
+
+#[test]
+fn the_statements_of_sal_are_its_guarded_commands() {
+    let suite = generate(&Folder::with("m.sal", GATE), "m.sal --cover statements");
+    assert_eq!(statuses(&suite), ["6 covered", "7 unreachable", "8 covered"]);
+    assert_eq!(row(&suite, &suite["goals"][2])["commands"][0]["label"], "stop");
+    assert_eq!((list(&suite["tests"]).len(), &suite["tests"][0]["steps"]), (1, &json!(4)));
+}
+
+#[test]
+fn dead_statements_are_listed_with_their_spans() {
+    let folder = program("IF a THEN RETURN;\ny := 1; END_IF;\nIF FALSE THEN\nIF b THEN y := 2; END_IF; END_IF;");
+    let suite = generate(&folder, "m.st --cover statements");
+    assert_eq!(statuses(&suite), ["2 covered", "2 covered", "3 unreachable", "4 covered", "5 unreachable", "5 unreachable"]);
+    let dead = &suite["goals"][2]["dead_code"];
+    assert_eq!([&dead["line"], &dead["column"], &dead["end_line"]], [3, 1, 3]);
+}
+
+#[test]
+fn a_goal_behind_a_long_timer_is_reached_and_its_test_replays() {
+    let folder = Folder::with("m.st", MIXER);
+    for format in ["csv", "json"] {
+        let suite = generate(&folder, &format!("m.st --cover mcdc --cycle-time 100ms -o {format} --format {format}"));
+        assert_eq!(statuses(&suite).iter().filter(|status| status.ends_with("unreachable")).count(), 1);
+        let test = &suite["tests"][0];
+        assert!(list(&suite["tests"]).len() == 1 && (6000..6030).contains(&test["steps"].as_u64().unwrap()), "{test}");
+        assert!(list(&test["states"]).len() < 40);
+        let replay = ["simulate", "m.st", "--cycle-time", "100ms", "--replay", &format!("{format}/test1.{format}")];
+        assert_eq!(folder.run(&replay).status, 0);
+        folder.write("m.st", MIXER.replace("T#10m", "T#11m"));
+        assert_eq!(folder.run(&replay).status, 1);
+        folder.write("m.st", MIXER);
+    }
+    let far = generate(&folder, "m.st --goal outlet --cycle-time 1ms");
+    assert_eq!((statuses(&far).len(), &far["goals"][0]["step"]), (1, &json!(600_002)));
+}
+
+#[test]
+fn a_generated_suite_measures_as_complete() {
+    let lustre = include_str!("../../../examples/lustre/car_park.lus");
+    for (file, text) in [("m.st", MIXER), ("m.sal", GATE), ("m.lus", lustre)] {
+        let folder = Folder::with(file, text);
+        let suite = generate(&folder, &format!("{file} --cover mcdc -o tests"));
+        folder.write("suite.json", suite.to_string());
+        for tests in ["tests", "suite.json"] {
+            let measured = generate(&folder, &format!("{file} --cover mcdc --measure {tests}"));
+            assert!(list(&measured["tests"]).iter().all(|test| test["given"] == true), "{measured}");
+            assert_eq!(statuses(&measured), statuses(&suite));
+            assert_eq!(measured["covered_before"], statuses(&suite).iter().filter(|it| it.ends_with("covered")).count());
+        }
+    }
+}
+
+#[test]
+fn only_what_the_users_tests_lack_is_added_and_none_of_them_is_replaced() {
+    let (folder, own) = (program("IF a AND b THEN y := 1; END_IF;"), "a,b,y\nTRUE,FALSE,0\nTRUE,TRUE,1\n");
+    folder.write("test1.csv", own);
+    let suite = generate(&folder, "m.st --cover mcdc --measure test1.csv -o .");
+    assert_eq!((&suite["covered_before"], &suite["tests"][1]["steps"]), (&json!(3), &json!(1)));
+    assert_eq!(folder.read("test1.csv"), own);
+    assert!(folder.read("test2.csv").lines().nth(1).unwrap().starts_with("1,FALSE,TRUE,"));
+}
+
+#[test]
+fn a_test_that_fails_or_leaves_an_input_open_earns_nothing_by_it() {
+    let folder = program("IF a THEN y := 1; END_IF;\nIF b THEN z := 1.0; END_IF;");
+    folder.write("open.csv", "a\nTRUE\nFALSE\n");
+    assert_eq!(generate(&folder, "m.st --measure open.csv")["covered_before"], 2);
+    folder.write("wrong.csv", "a,b,y\nTRUE,TRUE,7\n");
+    let run = folder.run(&["testgen", "m.st", "--measure", "wrong.csv", "--json"]);
+    assert_eq!((run.status, run.verdict("wrong.csv").as_str()), (1, "differs"), "{run}");
+    assert!(list(&run.json()["goals"]).iter().all(|goal| goal["test"] == "test1"), "{run}");
+}
+
+#[test]
+fn what_rests_on_a_value_that_is_not_modelled_is_neither_covered_nor_dead() {
+    let sine = program("z := SIN(r); IF z > 2.0 THEN y := 1; END_IF;\nIF a THEN y := 2; END_IF;");
+    let endless = program("y := 0; WHILE y < i DO y := y + 1; END_WHILE;\nIF y = 1000 THEN z := 1.0; END_IF;");
+    let unset = Folder::with("m.lus", "node p(a : bool) returns (y : int); var n : int; let n = pre n;\ny = if n > 0 then 1 else 0; tel");
+    for (folder, file, position) in [(sine, "m.st", 0), (endless, "m.st", 2), (unset, "m.lus", 0)] {
+        let run = folder.run(&["testgen", file, "--json", "--timeout", "20"]);
+        assert_eq!((run.status, &run.json()["goals"][position]["status"]), (3, &json!("unknown")), "{run}");
+    }
+}
+
+#[test]
+fn an_output_that_nothing_initialises_is_not_expected() {
+    let folder = Folder::with("m.lus", "node p(a : bool) returns (y : int); let y = if pre a then 1 else 0; tel");
+    let suite = generate(&folder, "m.lus");
+    assert_eq!((&suite["tests"][0]["states"][0]["values"]["y"], &suite["tests"][0]["steps"]), (&json!(""), &json!(2)));
+}
+
+#[test]
+fn a_test_has_a_fault_only_if_its_goal_needs_one() {
+    let suite = generate(&program("y := 100 / i;\nIF i <= 0 THEN z := 1.0; END_IF;\nIF i = 0 THEN z := 2.0; END_IF;"), "m.st");
+    let faulty: Vec<&Value> = list(&suite["tests"]).iter().filter(|test| test["fault"].is_string()).collect();
+    let on_faulty = list(&suite["goals"]).iter().filter(|goal| goal["test"] == faulty[0]["name"]);
+    assert_eq!((faulty.len(), on_faulty.map(|goal| &goal["name"]).collect::<Vec<_>>()), (1, vec![&json!("`i = 0` is true")]));
+}
+
+#[test]
+fn the_report_colours_the_source_and_shows_the_tables() {
+    let folder = Folder::with("m.st", MIXER.replace("overfilled", "\"<b>\""));
+    generate(&folder, "m.st --cover mcdc --report r.html");
+    let page = folder.read("r.html");
+    for (line, class) in [(18, "covered"), (19, "partial"), (20, "unreachable")] {
+        assert!(page.contains(&format!("id=\"f0l{line}\" class=\"{class}\"")), "line {line}");
+    }
+    assert!(page.contains("<th><code>bypass</code></th><th>outcome</th>") && !page.contains("<b>"));
+}
+
+#[test]
+fn bad_options_are_refused() {
+    let folder = Folder::with("m.st", MIXER);
+    let cases = [
+        (["--goal", "level"], "is not a condition"),
+        (["--measure", "none.csv"], "cannot read `none.csv`"),
+        (["--measure", "."], "holds no .csv or .json file"),
+        (["-o", "m.st/tests"], "it is not a folder"),
+    ];
+    for (options, message) in cases {
+        let run = folder.run(&[&["testgen", "m.st"], &options[..]].concat());
+        assert!(run.status == 2 && run.stderr.contains(message), "{run}");
+    }
+}
