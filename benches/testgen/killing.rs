@@ -54,7 +54,9 @@ impl Example {
     }
 
     fn ask(&self, command: &str, more: &[&str]) -> Fallible<Value> {
-        let words = [&with(&[], &[command, "--json", "--timeout", &self.limit.to_string()]), &with(&self.model, more)[..]].concat();
+        let words =
+            [&with(&[], &[command, "--json", "--timeout", &self.limit.to_string()]), &with(&self.model, more)[..]]
+                .concat();
         Ok(serde_json::from_str(&run(saltus(), &words, self.folder.path(), self.limit)?.stdout)?)
     }
 
@@ -63,7 +65,8 @@ impl Example {
         let columns = test["states"][0]["values"].as_object().ok_or("a test has no table")?;
         for seed in seeds.take(MOST_SEEDS) {
             let (steps, seed) = (test["steps"].to_string(), seed.to_string());
-            let answer = self.ask("simulate", &["--no-faults", "-n", &steps, "--seed", &seed, "--trace", "run.json"])?;
+            let answer =
+                self.ask("simulate", &["--no-faults", "-n", &steps, "--seed", &seed, "--trace", "run.json"])?;
             let mut trace = answer["results"][0]["trace"].clone();
             let Some(states) = trace["states"].as_array_mut() else { continue };
             let rows = states.iter_mut().filter_map(|state| state["values"].as_object_mut());

@@ -69,7 +69,8 @@ fn models(options: &Options) -> Fallible<Vec<Vec<String>>> {
     let (count, mut blocks) = (options.take.unwrap_or(usize::MAX).min(models.len()), Vec::new());
     for model in (0..count).map(|at| &models[at * models.len() / count]) {
         let probe = [&with(&[], &["path", "-d0", "--json"]), &model[..]].concat();
-        let answer: Value = serde_json::from_str(&process::run(saltus(), &probe, &options.corpus, options.timeout)?.stdout)?;
+        let answer: Value =
+            serde_json::from_str(&process::run(saltus(), &probe, &options.corpus, options.timeout)?.stdout)?;
         match list(&answer["diagnostics"]).iter().find_map(|error| error["help"].as_str()?.split_once("`--entry`: ")) {
             Some((_, entries)) => blocks.extend(entries.split(", ").map(|entry| with(model, &["--entry", entry]))),
             None => blocks.push(model.clone()),
@@ -81,13 +82,15 @@ fn models(options: &Options) -> Fallible<Vec<Vec<String>>> {
 fn measure(models: &[Vec<String>], criterion: &str, options: &Options) -> Fallible<()> {
     let (mut statuses, mut tests, mut times) = ([0; 3], 0, Vec::new());
     for model in models {
-        let command = with(&[], &["testgen", "--json", "--cover", criterion, "--timeout", &options.timeout.to_string()]);
+        let command =
+            with(&[], &["testgen", "--json", "--cover", criterion, "--timeout", &options.timeout.to_string()]);
         let process = best_run(saltus(), &[&command, &model[..]].concat(), &options.corpus, options.timeout)?;
         let suite: Value = serde_json::from_str(&process.stdout)?;
         if !matches!(process.exit, Some(0 | 3)) || suite["goals"].is_null() {
             return Err(format!("no suite for {model:?}: {}", process.stdout).into());
         }
-        let counts = ["covered", "unreachable", "unknown"].map(|status| list(&suite["goals"]).iter().filter(|goal| goal["status"] == status).count());
+        let counts = ["covered", "unreachable", "unknown"]
+            .map(|status| list(&suite["goals"]).iter().filter(|goal| goal["status"] == status).count());
         if counts[2] > 0 {
             let (unknown, megabytes, cpu) = (counts[2], process.megabytes, process.cpu_seconds);
             println!("  {}: {unknown} unknown, after {cpu:.0} s of CPU and {megabytes:.0} MB", model[0]);

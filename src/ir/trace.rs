@@ -81,10 +81,11 @@ impl Trace {
     }
 
     /// Ends the run in the first listed state that takes at least this many steps.
-    pub fn truncate(&mut self, steps: usize) {
-        let Some(last) = (0..self.states.len()).find(|position| self.step_of(*position) >= steps) else { return };
+    pub fn truncated(mut self, steps: usize) -> Trace {
+        let Some(last) = (0..self.states.len()).find(|position| self.step_of(*position) >= steps) else { return self };
         self.states.truncate(last + 1);
         self.stretches.retain(|stretch| stretch.end() <= last);
+        self
     }
 
     pub fn stretch_ending_at(&self, position: usize) -> Option<&Stretch> {

@@ -170,7 +170,6 @@ fn a_bad_file_is_refused_with_its_place() {
         ("a.csv", "set,level\r\n1,2\r\n1,many\r\n", "line 3: `many` is no value of `level`"),
         ("a.csv", "set,level\n1,2\n\n1\n", "line 4 has 1 cells"),
         ("a.csv", "step,set\n3,1\n3,1\n", "line 3: the steps must rise"),
-        ("a.csv", "step,set\n99999999999,1\n", "kept only up to"),
         ("a.csv", "set,set\n1,1\n", "two columns"),
         ("a.csv", "x,y\n1,1\n", "no column is named after a variable"),
         ("a.csv", "", "no steps"),
@@ -258,4 +257,14 @@ fn the_stepper_lists_chooses_undoes_and_runs() {
           (. as before)
     "#]]
     .assert_eq(&String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap());
+}
+
+#[test]
+fn a_gap_that_cannot_be_leapt_is_refused_once_it_outgrows_the_record() {
+    let model = "m: CONTEXT = BEGIN m: MODULE = BEGIN LOCAL wide: ARRAY [1..2000] OF BOOLEAN OUTPUT n: [0..6]
+        INITIALIZATION n = 0 TRANSITION n' = (n + 3) MOD 7 END; END";
+    let folder = Folder::with("m.sal", model);
+    folder.write("a.csv", "step,n\n99999999999,1\n");
+    let run = folder.run(&["simulate", "m.sal", "--replay", "a.csv"]);
+    assert!(run.status == 2 && run.stderr.contains("kept only up to"), "{run}");
 }

@@ -157,7 +157,7 @@ fn summarise(subject: &Subject, differs: bool, with_trace: bool) -> Result<Outco
         None => Outcome::of_run(differs, steps, None),
     };
     outcome.notes.extend(subject.remarks());
-    if is_wanted && steps > subject.simulation.room() {
+    if is_wanted && !subject.simulation.is_on_record() {
         outcome.notes.push(format!("a run of this model is kept only up to {} steps", subject.simulation.room()));
     }
     Ok(outcome)

@@ -9,10 +9,11 @@ use std::time::Duration;
 use super::Halt;
 use super::subject::{Subject, find_leaf};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::engine::simulation::{Pin, Request};
+use crate::engine::simulation::{Pin, Request, Simulation};
+use crate::evidence::check_run;
 use crate::ir::{Evaluator, Leaf, Map, Shape, SignalKind, Sort, State, System, Term};
 use crate::report::{Script, ScriptRow};
-use crate::solver::Deadline;
+use crate::solver::{Deadline, Stop};
 
 const MOST_RECONSIDERED_STEPS: usize = 2000;
 const RECONSIDERING: Duration = Duration::from_secs(5);
@@ -45,10 +46,9 @@ pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Opt
     let refuse = |cause: String| Diagnostic::usage(format!("cannot replay `{}`: {cause}", path.display()));
     let columns: Vec<Option<&Leaf>> = script.columns.iter().map(|name| find_leaf(&leaves, name)).collect();
     check_columns(subject, script, &columns, &leaves).map_err(refuse)?;
-    let (last, room) = (script.rows[script.rows.len() - 1].step, subject.simulation.room());
-    if last > room {
-        return Err(refuse(format!("it has {last} steps, and a run of this model is kept only up to {room}")).into());
-    }
+    let room = subject.simulation.room();
+    let too_long =
+        || refuse(format!("a run of this model is kept only up to {room} steps, not counting regular waits"));
     let commands = commands_by_name(&subject.commands);
     let expected = script
         .rows
@@ -61,14 +61,20 @@ pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Opt
     let mut said: Vec<Vec<Pin>> = Vec::new();
     let mut has_gaps = false;
     for (position, (row, expectation)) in script.rows.iter().zip(&expected).enumerate() {
-        while said.len() < row.step {
-            has_gaps |= position > 0;
-            if !subject.simulation.advance(&repeated(&script.rows, &expected, position, said.len()))? {
-                return Ok(Some(Difference { step: said.len(), notes: vec!["the model has no step here".into()] }));
-            }
-            said.push(Vec::new());
+        has_gaps |= position > 0 && script.rows[position - 1].step + 1 < row.step;
+        if let Some(step) =
+            bridge(&mut subject.simulation, row, |step| repeated(&script.rows, &expected, position, step))?
+        {
+            return Ok(Some(Difference { step, notes: vec!["the model has no step here".into()] }));
         }
-        said.push([&expectation.inputs[..], &expectation.values].concat());
+        if !subject.simulation.is_on_record() {
+            return Err(too_long().into());
+        }
+        let is_searched = !has_gaps && row.step <= MOST_RECONSIDERED_STEPS;
+        if is_searched {
+            said.resize(row.step, Vec::new());
+            said.push([&expectation.inputs[..], &expectation.values].concat());
+        }
         let request = Request {
             demands: expectation.inputs.clone(),
             wishes: [&expectation.values[..], &expectation.commands].concat(),
@@ -82,7 +88,6 @@ pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Opt
         if notes.is_empty() {
             continue;
         }
-        let is_searched = !has_gaps && row.step <= MOST_RECONSIDERED_STEPS;
         match is_searched.then(|| subject.simulation.follow(&said, Deadline::after(RECONSIDERING))) {
             Some(Ok(true)) => notes = compare(subject),
             Some(Ok(false)) => {}
@@ -95,7 +100,33 @@ pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Opt
             return Ok(Some(Difference { step: row.step, notes }));
         }
     }
-    Ok(None)
+    if subject.simulation.is_on_record() { Ok(None) } else { Err(too_long().into()) }
+}
+
+/// Takes the steps that are left out before a row, in leaps where it can. Gives the one that the model lacks, if any.
+fn bridge(
+    simulation: &mut Simulation,
+    row: &ScriptRow,
+    request: impl Fn(usize) -> Request,
+) -> Result<Option<usize>, Stop> {
+    // A leap is tried after two rounds, and then ever more rarely for as long as it fails.
+    let mut rounds_walked: usize = 0;
+    loop {
+        for _ in 0..row.period.max(1) {
+            let step = simulation.state().map_or(0, |_| simulation.steps() + 1);
+            if step >= row.step || !simulation.is_on_record() {
+                return Ok(None);
+            } else if !simulation.advance(&request(step))? {
+                return Ok(Some(step));
+            }
+        }
+        rounds_walked += 1;
+        let (period, is_run) = (row.period.max(1), |system: &_, run| check_run(system, run).is_ok());
+        let left = (row.step - 1 - simulation.steps()) / period;
+        if rounds_walked > 1 && rounds_walked.is_power_of_two() && simulation.leap(period, left, is_run)? {
+            rounds_walked = 0;
+        }
+    }
 }
 
 fn is_fed(leaf: &Leaf) -> bool {

@@ -111,7 +111,7 @@ impl<'a> Subject<'a> {
     /// Reports the findings, and the LTL assertions that the run so far violates.
     pub fn end_run(&mut self) -> Result<(), Halt> {
         self.report_findings()?;
-        if self.simulation.steps() > self.simulation.room() {
+        if !self.simulation.is_on_record() {
             self.unchecked.extend(self.temporal.drain(..).map(|property| property.name));
         }
         let Some(run) = (if self.temporal.is_empty() { None } else { self.simulation.trace()? }) else { return Ok(()) };
@@ -123,10 +123,10 @@ impl<'a> Subject<'a> {
                 Ok(false) => self.temporal.push(property),
                 Err(_) => self.unchecked.push(property.name),
                 Ok(true) => {
-                    let prefix = |steps: usize| Trace { states: run.states[..=steps].to_vec(), ..Trace::default() };
-                    let steps =
-                        Vec::from_iter(0..run.steps()).partition_point(|steps| refutes(&prefix(*steps)) != Ok(true));
-                    let outcome = self.violated(&property, prefix(steps))?;
+                    let prefix = |steps: usize| run.clone().truncated(steps);
+                    let steps = Vec::from_iter((0..run.states.len()).map(|position| run.step_of(position)));
+                    let least = steps[steps.partition_point(|steps| refutes(&prefix(*steps)) != Ok(true))];
+                    let outcome = self.violated(&property, prefix(least))?;
                     self.settle(&property.name, Kind::Assertion, outcome);
                 }
             }

@@ -261,8 +261,7 @@ impl<'a> Generator<'a> {
             if allowance.is_zero() || !self.forked.insert((test, step)) {
                 continue;
             }
-            let (start, mut prefix) = (Instant::now(), self.drafts[test].trace.clone());
-            prefix.truncate(step);
+            let (start, prefix) = (Instant::now(), self.drafts[test].trace.clone().truncated(step));
             let (prefix, open) = (self.draft(prefix), self.targets());
             let leg = self.leg(Some(&prefix), &open, NEAR + 2).filter(|_| prefix.reading.fault.is_none());
             match leg

@@ -194,8 +194,9 @@ impl<'a> Job<'a> {
         let (mut new, mut reason) = (Vec::new(), "out of time".to_owned());
         let mut names = (1..).map(|number| format!("test{number}"));
         for (at, items) in selection::select(&generator.goals, &self.readings(), &generator.drafts) {
-            let (draft, mut trace) = (&generator.drafts[at], generator.drafts[at].trace.clone());
-            trace.truncate(items.iter().map(|item| draft.reading.seen[item]).max().unwrap_or(0));
+            let draft = &generator.drafts[at];
+            let trace =
+                draft.trace.clone().truncated(items.iter().map(|item| draft.reading.seen[item]).max().unwrap_or(0));
             match self.gauge.measure(trace).map_err(Halt::from) {
                 Ok(measured) => {
                     let name = names.find(|name| self.files.as_ref().is_none_or(|files| files.is_free(name)));

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::dice::decode;
-use crate::ir::{EvalError, State, Var};
+use crate::ir::{EvalError, State, Stretch, Var};
 use crate::transform::Machine;
 
 /// Steps times variables.
@@ -20,24 +20,52 @@ pub struct History {
     /// The columns of a row.
     pub vars: Vec<Var>,
     segments: Vec<Segment>,
-    pub steps: usize,
-    /// The most steps that are kept.
+    /// The states in `segments`, while it is whole.
+    pub listed: usize,
+    pub stretches: Vec<Stretch>,
+    /// The most states that are listed.
     pub room: usize,
 }
 
 impl History {
     pub fn new(machine: Rc<Machine>) -> History {
         let room = MOST_VALUES / machine.system.variables.len().max(1);
-        History { vars: machine.variables().collect(), machine, segments: Vec::new(), steps: 0, room }
+        History {
+            vars: machine.variables().collect(),
+            machine,
+            segments: Vec::new(),
+            listed: 0,
+            stretches: Vec::new(),
+            room,
+        }
     }
 
     pub fn is_whole(&self) -> bool {
-        self.steps <= self.room
+        self.listed <= self.room
+    }
+
+    pub fn steps(&self) -> usize {
+        self.listed + self.stretches.iter().map(|stretch| stretch.steps() - stretch.period()).sum::<usize>()
+    }
+
+    /// The last states, if each is exact and was left by a single step.
+    pub fn latest(&self, count: usize) -> Option<Vec<State>> {
+        let start = self.listed.checked_sub(count)?;
+        let segments = &self.segments[self.segments.len().checked_sub(count)?..];
+        let exact = |segment: &Segment| if let Segment::Exact(state) = segment { Some(state.clone()) } else { None };
+        let is_walked = self.stretches.last().is_none_or(|stretch| stretch.end() <= start);
+        segments.iter().map(exact).collect::<Option<_>>().filter(|_| is_walked)
+    }
+
+    /// Makes the last states the first round of a stretch.
+    pub fn stretch(&mut self, stretch: Stretch) {
+        self.stretches.push(Stretch { start: self.listed - stretch.period(), ..stretch });
     }
 
     pub fn clear(&mut self) {
         self.segments.clear();
-        self.steps = 0;
+        self.stretches.clear();
+        self.listed = 0;
     }
 
     pub fn push(&mut self, state: State) {
@@ -49,11 +77,15 @@ impl History {
     }
 
     fn add(&mut self, segment: Segment, steps: usize) {
-        self.steps += steps;
+        self.listed += steps;
         if self.is_whole() { self.segments.push(segment) } else { self.segments.clear() }
     }
 
+    /// A stretch cannot be taken back.
     pub fn pop(&mut self) -> Result<Option<State>, EvalError> {
+        if self.stretches.last().is_some_and(|stretch| stretch.end() == self.listed) {
+            return Ok(None);
+        }
         let state = match self.segments.pop() {
             None => return Ok(None),
             Some(Segment::Exact(state)) => state,
@@ -63,7 +95,7 @@ impl History {
                 self.unpack(&row)?
             }
         };
-        self.steps -= 1;
+        self.listed -= 1;
         Ok(Some(state))
     }
 

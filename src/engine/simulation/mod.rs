@@ -7,6 +7,7 @@ mod code;
 mod dice;
 mod hazards;
 mod history;
+mod leap;
 mod plan;
 mod sprint;
 mod stepper;
@@ -89,10 +90,14 @@ impl Simulation {
     }
 
     pub fn steps(&self) -> usize {
-        self.history.steps
+        self.history.steps()
     }
 
-    /// The most steps of a run that stays on record.
+    pub fn is_on_record(&self) -> bool {
+        self.history.is_whole()
+    }
+
+    /// The most steps of a run that stays on record, but for those that it leaps.
     pub fn room(&self) -> usize {
         self.history.room
     }
@@ -205,7 +210,7 @@ impl Simulation {
         let (Some(mut row), mut log) = (row, Vec::new()) else { return Ok(Lap::default()) };
         // One step more than there is room for ends the record.
         let is_recorded = self.history.is_whole();
-        let most = if is_recorded { most.min(self.history.room + 1 - self.history.steps) } else { most };
+        let most = if is_recorded { most.min(self.history.room + 1 - self.history.listed) } else { most };
         let lap = sprint.go(&mut row, most, &mut self.stepper.dice, is_recorded.then_some(&mut log));
         if lap.steps > 0 {
             self.history.push_rows(log, lap.steps);
@@ -261,7 +266,11 @@ impl Simulation {
         let mut states = self.history.states()?;
         states.push(last);
         (1..states.len()).for_each(|at| self.copy_choices(&mut states, at, at - 1));
-        Ok(self.history.is_whole().then(|| Trace { states, ..Trace::default() }))
+        Ok(self.history.is_whole().then(|| Trace {
+            states,
+            loop_start: None,
+            stretches: self.history.stretches.clone(),
+        }))
     }
 
     fn copy_choices(&self, states: &mut [State], from: usize, to: usize) {

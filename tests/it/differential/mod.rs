@@ -13,4 +13,3 @@ mod simulation;
 mod syntax;
 mod temporal;
 mod value;
-pub use harness::seeds;

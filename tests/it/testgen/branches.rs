@@ -8,7 +8,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::{generate, list};
-use crate::differential::seeds;
+use crate::seeds::for_each_seed;
 use crate::support::Folder;
 
 /// The one state variable, `n`, stays below this.
@@ -78,9 +78,22 @@ impl Tree {
         let (st, lustre) = (self.text(["n := ", ";", "END_IF;"]), self.text([""; 3]).to_lowercase());
         let sal = self.text(["", "", "ENDIF"]).replace("IF i0", "IF i0'").replace("IF i1", "IF i1'");
         let programs = [
-            ("m.st", format!("PROGRAM P VAR_INPUT i0, i1 : BOOL; END_VAR VAR_OUTPUT n : INT; END_VAR {st} END_PROGRAM")),
-            ("m.lus", format!("node f(i0, i1 : bool; n : int) returns (m : int); let m = {lustre}; tel node p(i0, i1 : bool) returns (n : int); let n = f(i0, i1, 0 -> pre n); tel")),
-            ("m.sal", format!("m: CONTEXT = BEGIN p: MODULE = BEGIN INPUT i0, i1 : BOOLEAN OUTPUT n : [0..{SIZE}] INITIALIZATION n = 0 TRANSITION n' = {sal} END; END")),
+            (
+                "m.st",
+                format!("PROGRAM P VAR_INPUT i0, i1 : BOOL; END_VAR VAR_OUTPUT n : INT; END_VAR {st} END_PROGRAM"),
+            ),
+            (
+                "m.lus",
+                format!(
+                    "node f(i0, i1 : bool; n : int) returns (m : int); let m = {lustre}; tel node p(i0, i1 : bool) returns (n : int); let n = f(i0, i1, 0 -> pre n); tel"
+                ),
+            ),
+            (
+                "m.sal",
+                format!(
+                    "m: CONTEXT = BEGIN p: MODULE = BEGIN INPUT i0, i1 : BOOLEAN OUTPUT n : [0..{SIZE}] INITIALIZATION n = 0 TRANSITION n' = {sal} END; END"
+                ),
+            ),
         ];
         programs[seed as usize % 3].clone()
     }
@@ -88,7 +101,8 @@ impl Tree {
     fn reachable(&self) -> BTreeSet<Branch> {
         let (mut taken, mut states, mut open) = (BTreeSet::new(), BTreeSet::from([0]), vec![0]);
         while let Some(n) = open.pop() {
-            let next = [[false, false], [false, true], [true, false], [true, true]].map(|inputs| self.run(n, inputs, &mut taken));
+            let next = [[false, false], [false, true], [true, false], [true, true]]
+                .map(|inputs| self.run(n, inputs, &mut taken));
             open.extend(next.into_iter().filter(|next| states.insert(*next)));
         }
         taken
@@ -110,7 +124,7 @@ impl Tree {
 #[test]
 fn a_branch_is_covered_where_it_is_said_to_be_and_dead_only_if_no_run_takes_it() {
     let mut dead = 0;
-    for seed in seeds(0..120) {
+    for_each_seed(0..120, |seed| {
         let mut lines = 1;
         let tree = Tree::random(&mut Rng::with_seed(seed), 4, &mut lines);
         let (file, text) = tree.program(seed);
@@ -118,14 +132,22 @@ fn a_branch_is_covered_where_it_is_said_to_be_and_dead_only_if_no_run_takes_it()
         assert_eq!(list(&suite["goals"]).len(), 2 * (lines - 1), "{text}");
         for goal in list(&suite["goals"]) {
             let branch = (goal["line"].as_u64().unwrap() as usize, goal["name"].as_str().unwrap().ends_with("true"));
-            assert_eq!(goal["status"], if reachable.contains(&branch) { "covered" } else { "unreachable" }, "{goal} {text}");
+            assert_eq!(
+                goal["status"],
+                if reachable.contains(&branch) { "covered" } else { "unreachable" },
+                "{goal} {text}"
+            );
             let Some(test) = list(&suite["tests"]).iter().find(|test| test["name"] == goal["test"]) else {
                 dead += 1;
                 continue;
             };
             let steps = tree.replay(test, u64::from(file != "m.lus"));
-            assert!(steps.iter().any(|(step, taken)| goal["step"] == *step && taken.contains(&branch)), "{goal} {text}");
+            assert!(
+                steps.iter().any(|(step, taken)| goal["step"] == *step && taken.contains(&branch)),
+                "{goal} {text}"
+            );
         }
-    }
+        true
+    });
     assert!(dead > 0);
 }

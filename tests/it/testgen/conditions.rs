@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::{generate, list, row};
-use crate::differential::seeds;
+use crate::seeds::for_each_seed;
 use crate::support::Folder;
 
 /// The greatest value of the number `x`.
@@ -76,9 +76,25 @@ impl Formula {
     fn program(&self, seed: u64, flags: usize) -> (&'static str, String) {
         let (flags, text) = ((0..flags).map(|at| format!("b{at}")).collect::<Vec<_>>().join(", "), self.text());
         let programs = [
-            ("m.st", format!("PROGRAM P VAR_INPUT {flags} : BOOL; x : INT(0..{TOP}); END_VAR VAR_OUTPUT y : BOOL; END_VAR y := {text}; END_PROGRAM")),
-            ("m.lus", format!("node p({flags} : bool; x : subrange [0, {TOP}] of int) returns (y : bool); let y = {}; tel", text.to_lowercase())),
-            ("m.sal", format!("m: CONTEXT = BEGIN p: MODULE = BEGIN INPUT {flags} : BOOLEAN, x : [0..{TOP}] OUTPUT y : BOOLEAN DEFINITION y = {text} END; END")),
+            (
+                "m.st",
+                format!(
+                    "PROGRAM P VAR_INPUT {flags} : BOOL; x : INT(0..{TOP}); END_VAR VAR_OUTPUT y : BOOL; END_VAR y := {text}; END_PROGRAM"
+                ),
+            ),
+            (
+                "m.lus",
+                format!(
+                    "node p({flags} : bool; x : subrange [0, {TOP}] of int) returns (y : bool); let y = {}; tel",
+                    text.to_lowercase()
+                ),
+            ),
+            (
+                "m.sal",
+                format!(
+                    "m: CONTEXT = BEGIN p: MODULE = BEGIN INPUT {flags} : BOOLEAN, x : [0..{TOP}] OUTPUT y : BOOLEAN DEFINITION y = {text} END; END"
+                ),
+            ),
         ];
         programs[seed as usize % 3].clone()
     }
@@ -87,7 +103,8 @@ impl Formula {
     fn methods(&self, suite: &Value) -> Vec<String> {
         let vector = |place: &Value| {
             let values = &row(suite, place)["values"];
-            let vector = self.vector(&|at| values[format!("b{at}")] == "TRUE", values["x"].as_str().unwrap().parse().unwrap());
+            let vector =
+                self.vector(&|at| values[format!("b{at}")] == "TRUE", values["x"].as_str().unwrap().parse().unwrap());
             assert_eq!(values["y"] == "TRUE", self.value(&mut vector.iter().copied()));
             vector
         };
@@ -103,7 +120,7 @@ impl Formula {
 
 #[test]
 fn independent_conditions_get_one_vector_more_than_their_number() {
-    for seed in seeds(0..90) {
+    for_each_seed(0..90, |seed| {
         let (size, mut flags) = (2 + seed as usize / 3 % 15, 0..);
         let formula = Formula::random(&mut Rng::with_seed(seed), size, &mut |_| Formula::Flag(flags.next().unwrap()));
         let (file, text) = formula.program(seed, size);
@@ -112,14 +129,15 @@ fn independent_conditions_get_one_vector_more_than_their_number() {
         assert_eq!(list(&suite["tests"]).len(), 1, "{text}");
         assert_eq!(list(&suite["tests"][0]["states"]).len(), size + 1, "{text}");
         assert_eq!(list(&suite["decisions"][0]["vectors"]).len(), size + 1, "{text}");
-    }
+        true
+    });
 }
 
 #[test]
 fn each_coupled_condition_gets_the_best_pair_that_exists() {
     const FLAGS: usize = 3;
     let mut kinds = std::collections::BTreeSet::new();
-    for seed in seeds(0..150) {
+    for_each_seed(0..150, |seed| {
         let mut leaf = |random: &mut Rng| match random.bool() {
             true => Formula::Flag(random.usize(..FLAGS)),
             false => Formula::AtLeast(random.usize(1..=TOP)),
@@ -137,6 +155,7 @@ fn each_coupled_condition_gets_the_best_pair_that_exists() {
         let suite = generate(&Folder::with(file, &text), &format!("{file} --cover mcdc"));
         assert_eq!(formula.methods(&suite), expected, "seed {seed}: {text}");
         kinds.extend(expected);
-    }
+        true
+    });
     assert_eq!(kinds.len(), 3);
 }

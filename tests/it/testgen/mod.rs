@@ -16,7 +16,8 @@ fn list(value: &Value) -> &[Value] {
 #[track_caller]
 fn generate(folder: &Folder, arguments: &str) -> Value {
     let words = shlex::split(arguments).unwrap();
-    let run = folder.run(&["testgen", "--json"].into_iter().chain(words.iter().map(String::as_str)).collect::<Vec<_>>());
+    let run =
+        folder.run(&["testgen", "--json"].into_iter().chain(words.iter().map(String::as_str)).collect::<Vec<_>>());
     assert_eq!(run.status, 0, "{run}\n{}", folder.read(&words[0]));
     run.json()
 }

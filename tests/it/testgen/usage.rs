@@ -38,7 +38,10 @@ fn the_statements_of_sal_are_its_guarded_commands() {
 fn dead_statements_are_listed_with_their_spans() {
     let folder = program("IF a THEN RETURN;\ny := 1; END_IF;\nIF FALSE THEN\nIF b THEN y := 2; END_IF; END_IF;");
     let suite = generate(&folder, "m.st --cover statements");
-    assert_eq!(statuses(&suite), ["2 covered", "2 covered", "3 unreachable", "4 covered", "5 unreachable", "5 unreachable"]);
+    assert_eq!(
+        statuses(&suite),
+        ["2 covered", "2 covered", "3 unreachable", "4 covered", "5 unreachable", "5 unreachable"]
+    );
     let dead = &suite["goals"][2]["dead_code"];
     assert_eq!([&dead["line"], &dead["column"], &dead["end_line"]], [3, 1, 3]);
 }
@@ -58,8 +61,20 @@ fn a_goal_behind_a_long_timer_is_reached_and_its_test_replays() {
         assert_eq!(folder.run(&replay).status, 1);
         folder.write("m.st", MIXER);
     }
-    let far = generate(&folder, "m.st --goal outlet --cycle-time 1ms");
-    assert_eq!((statuses(&far).len(), &far["goals"][0]["step"]), (1, &json!(600_002)));
+    folder.write("m.st", MIXER.replace("T#10m", "T#10d"));
+    let far = generate(&folder, "m.st --goal outlet --cycle-time 1ms -o far");
+    assert_eq!((statuses(&far).len(), &far["goals"][0]["step"]), (1, &json!(864_000_003)));
+    assert_eq!(generate(&folder, "m.st --goal outlet --cycle-time 1ms --measure far")["covered_before"], 1);
+    // A replay leaps the wait, but not a violation in the middle of it.
+    let run = folder.run(&[
+        "simulate",
+        "m.st",
+        "--cycle-time=1ms",
+        "--replay=far/test1.csv",
+        "--assert=stirred.ET <> T#3d",
+        "--json",
+    ]);
+    assert_eq!((run.status, &run.json()["results"][1]["steps"]), (1, &json!(259_200_002)), "{run}");
 }
 
 #[test]
@@ -73,7 +88,10 @@ fn a_generated_suite_measures_as_complete() {
             let measured = generate(&folder, &format!("{file} --cover mcdc --measure {tests}"));
             assert!(list(&measured["tests"]).iter().all(|test| test["given"] == true), "{measured}");
             assert_eq!(statuses(&measured), statuses(&suite));
-            assert_eq!(measured["covered_before"], statuses(&suite).iter().filter(|it| it.ends_with("covered")).count());
+            assert_eq!(
+                measured["covered_before"],
+                statuses(&suite).iter().filter(|it| it.ends_with("covered")).count()
+            );
         }
     }
 }
@@ -103,7 +121,10 @@ fn a_test_that_fails_or_leaves_an_input_open_earns_nothing_by_it() {
 fn what_rests_on_a_value_that_is_not_modelled_is_neither_covered_nor_dead() {
     let sine = program("z := SIN(r); IF z > 2.0 THEN y := 1; END_IF;\nIF a THEN y := 2; END_IF;");
     let endless = program("y := 0; WHILE y < i DO y := y + 1; END_WHILE;\nIF y = 1000 THEN z := 1.0; END_IF;");
-    let unset = Folder::with("m.lus", "node p(a : bool) returns (y : int); var n : int; let n = pre n;\ny = if n > 0 then 1 else 0; tel");
+    let unset = Folder::with(
+        "m.lus",
+        "node p(a : bool) returns (y : int); var n : int; let n = pre n;\ny = if n > 0 then 1 else 0; tel",
+    );
     for (folder, file, position) in [(sine, "m.st", 0), (endless, "m.st", 2), (unset, "m.lus", 0)] {
         let run = folder.run(&["testgen", file, "--json", "--timeout", "20"]);
         assert_eq!((run.status, &run.json()["goals"][position]["status"]), (3, &json!("unknown")), "{run}");
@@ -119,10 +140,14 @@ fn an_output_that_nothing_initialises_is_not_expected() {
 
 #[test]
 fn a_test_has_a_fault_only_if_its_goal_needs_one() {
-    let suite = generate(&program("y := 100 / i;\nIF i <= 0 THEN z := 1.0; END_IF;\nIF i = 0 THEN z := 2.0; END_IF;"), "m.st");
+    let suite =
+        generate(&program("y := 100 / i;\nIF i <= 0 THEN z := 1.0; END_IF;\nIF i = 0 THEN z := 2.0; END_IF;"), "m.st");
     let faulty: Vec<&Value> = list(&suite["tests"]).iter().filter(|test| test["fault"].is_string()).collect();
     let on_faulty = list(&suite["goals"]).iter().filter(|goal| goal["test"] == faulty[0]["name"]);
-    assert_eq!((faulty.len(), on_faulty.map(|goal| &goal["name"]).collect::<Vec<_>>()), (1, vec![&json!("`i = 0` is true")]));
+    assert_eq!(
+        (faulty.len(), on_faulty.map(|goal| &goal["name"]).collect::<Vec<_>>()),
+        (1, vec![&json!("`i = 0` is true")])
+    );
 }
 
 #[test]
