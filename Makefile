@@ -36,6 +36,7 @@ bench: build-tools
 	cargo bench --locked --bench suite -- --corpus $(CORPUS) $(SUITES) $(BENCH_OPTIONS)
 	cargo bench --locked --bench workbench
 	cargo bench --locked --bench growth
+	cargo bench --locked --bench testgen
 
 install: build-tools
 	cargo install --locked --path .

@@ -73,7 +73,7 @@ impl Session {
                 span,
             });
         }
-        if views.report.is_some() {
+        if views.report.is_some() && !self.common.records_visits {
             self.draw(diagrams(self, &lowered));
         }
         self.systems.push((lowered, prepared.clone()));

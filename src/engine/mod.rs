@@ -58,6 +58,8 @@ pub struct Goal {
     /// Only runs within `max_depth` matter, and a violation must be a shortest. In the portfolio, unrolling then goes
     /// first and keeps a core to itself.
     pub bounded: bool,
+    /// No time goes into showing that a violation is a shortest.
+    pub is_hasty: bool,
 }
 
 impl Goal {
@@ -70,6 +72,7 @@ impl Goal {
             hints: Vec::new(),
             max_depth: usize::MAX,
             bounded: false,
+            is_hasty: false,
             machine,
         }
     }

@@ -76,7 +76,7 @@ impl Question {
 impl Prover {
     fn search(&self, question: &Question, pool: &mut Pool, deadline: Deadline) -> Decision {
         let goal = Goal::new(Rc::new(Machine::new(question.system.clone())), question.invariant, &self.known);
-        let start = Instant::now();
+        let (goal, start) = (Goal { is_hasty: true, ..goal }, Instant::now());
         match portfolio::decide(&goal, pool, &self.settings, &Budget::default().until(deadline)) {
             Decision::Claimed { engine, claim: Claim::Fails { trace, shortest: false } }
                 if trace.steps() <= MOST_SHORTENED =>

@@ -230,6 +230,7 @@ impl Engine for Acceleration {
             match progress {
                 Ok(Progress::Going) | Err(Stop::OutOfTime) => {}
                 Ok(Progress::Found(trace)) if trace.steps() == 0 => return Ok(Claim::Fails { trace, shortest: true }),
+                Ok(Progress::Found(trace)) if self.goal.is_hasty => return Ok(Claim::Fails { trace, shortest: false }),
                 Ok(Progress::Found(trace)) => self.keep(trace),
                 Ok(Progress::Closed) => return Ok(self.conclude(position)),
                 Ok(Progress::Spurious) => self.widen(position),

@@ -17,7 +17,11 @@ impl Simulation {
         let (earlier, round) = left.split_at(period);
         let drift: Vec<_> = earlier.iter().zip(round).map(|(old, new)| self.drift(old, new)).collect();
         let Some(system) = self.undisturbed(&round[0]).filter(|_| most >= LEAST_ROUNDS) else { return Ok(false) };
-        for more in std::iter::successors(Some(most), |more| Some(more / 2)).take_while(|more| *more >= LEAST_ROUNDS) {
+        // Doubling keeps the one check that fails small, and a check of a wrong guess can be slow.
+        let mut longest = None;
+        for more in
+            std::iter::successors(Some(LEAST_ROUNDS), |more| (*more < most).then(|| most.min(more.saturating_mul(2))))
+        {
             let mut end = current.clone();
             for (var, by) in &drift[0] {
                 end.extend(current[var].as_number().map(|value| (*var, (value + by * Number::from(more)).into())));
@@ -26,13 +30,15 @@ impl Simulation {
             let mut states = [round, std::slice::from_ref(&end)].concat();
             (1..states.len()).for_each(|at| self.copy_choices(&mut states, at, at - 1));
             let stretch = Stretch { start: 0, rounds: more + 1, drift: drift.clone() };
-            if is_run(&system, Trace { states, loop_start: None, stretches: vec![stretch.clone()] }) {
-                self.history.stretch(stretch);
-                self.current = Some(end);
-                return Ok(true);
+            if !is_run(&system, Trace { states, loop_start: None, stretches: vec![stretch.clone()] }) {
+                break;
             }
+            longest = Some((stretch, end));
         }
-        Ok(false)
+        let Some((stretch, end)) = longest else { return Ok(false) };
+        self.history.stretch(stretch);
+        self.current = Some(end);
+        Ok(true)
     }
 
     /// Of the variables that the model itself moves.
