@@ -9,10 +9,10 @@ use super::problem::{Model, Problem};
 use super::proofs::Proofs;
 use super::session::Session;
 use super::supervisor::Slot;
-use super::{Failure, bounded, discovery, explain, plain, premise, sal_tools, symbolic};
-use crate::diagnostic::Diagnostic;
+use super::{Failure, bounded, discovery, explain, plain, premise, sal_tools, symbolic, together};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::engine::Budget;
-use crate::ir::{Assertion, Logic, OrderedMap, System, Term};
+use crate::ir::{Assertion, Logic, Map, OrderedMap, Set, System, Term};
 use crate::report::{Kind, Outcome, Verdict};
 use crate::solver::Deadline;
 
@@ -75,12 +75,14 @@ struct Checker<'a> {
     models: Vec<Rc<Model>>,
     /// By target, in the order of the command line.
     lemmas: OrderedMap<String, Lemma>,
+    /// By target, what has been lowered for hints.
+    siblings: Map<String, Option<Assertion>>,
 }
 
 pub fn check(session: &mut Session, options: &Checking, method: Method) -> Result<(), Failure> {
     let targets = if session.names.is_empty() { session.program.assertions() } else { session.names.clone() };
     if targets.is_empty() {
-        return Err(Diagnostic::usage(format!("`{}` has no assertion to check", session.files[0].display())).into());
+        return check_faults_only(session, options, method);
     }
     let proofs = Proofs::new(session, options)?;
     let assertions = lower_all(session, &targets)?;
@@ -88,17 +90,20 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
         assertions.iter().try_for_each(symbolic::refuse_infinite)?;
     }
     let slots: Vec<Slot> = assertions.iter().map(|one| session.plan(&one.property.name, Kind::Assertion)).collect();
-    let mut checker = Checker { session, options, proofs, models: Vec::new(), lemmas: OrderedMap::default() };
+    let (models, lemmas, siblings) = Default::default();
+    let mut checker = Checker { session, options, proofs, models, lemmas, siblings };
     checker.plan_lemmas(&targets, &assertions)?;
     let mut searches = checker.plan_faults(&assertions, method);
 
     checker.prove_lemmas()?;
-    let problems = targets.iter().zip(&assertions).map(|(target, one)| checker.problem(target, one, method));
+    let problems = targets.iter().zip(&assertions).map(|(target, one)| checker.problem(target, one));
     let mut open: Vec<(Slot, Problem)> = slots.into_iter().zip(problems).collect();
     let mut allowance = FIRST_ROUND;
     while !open.is_empty() {
+        checker.prove_together(&mut open, method, allowance)?;
         let mut left = open.len();
-        for (slot, problem) in std::mem::take(&mut open) {
+        for (slot, mut problem) in std::mem::take(&mut open) {
+            problem.hints = checker.hints(&problem, method)?;
             let deadline = if method.takes_turns() && left > 1 { Deadline::after(allowance) } else { Deadline::NEVER };
             if checker.attempt(slot, &problem, method, deadline)?.is_some() {
                 left -= 1;
@@ -110,6 +115,23 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
     }
     checker.proofs.finish(checker.session);
     searches.iter_mut().try_for_each(|search| search.finish(checker.session, method))
+}
+
+/// A program that runs by itself can go wrong without breaking any assertion.
+fn check_faults_only(session: &mut Session, options: &Checking, method: Method) -> Result<(), Failure> {
+    let complaint = format!("`{}` has no assertion to check", session.files[0].display());
+    if options.no_faults || !session.program.has_entry() {
+        return Err(Diagnostic::usage(complaint).into());
+    }
+    let (proofs, model) = (Proofs::new(session, options)?, Model::new(session.module(None)?));
+    let Some(mut search) = FaultSearch::plan(session, &model, [].into_iter(), method) else {
+        return Err(Diagnostic::usage(format!("{complaint}, and nothing in it can fault")).into());
+    };
+    let notice = Diagnostic::usage(format!("{complaint}, so it is searched only for faults"));
+    session.warn(Diagnostic { severity: Severity::Warning, ..notice });
+    proofs.finish(session);
+    search.be_patient();
+    search.finish(session, method)
 }
 
 /// Reports the errors of all the targets at once.
@@ -175,12 +197,13 @@ impl Checker<'_> {
             let (target, assertion) = (target.clone(), lemma.assertion.clone());
             self.lemmas[position].assumed = match lemma.slot {
                 None if self.session.common.as_sal => {
-                    sal_tools::refuse_false_lemma(&self.problem(&target, &assertion, Method::Bmc { depth: 0 }))?;
+                    sal_tools::refuse_false_lemma(&self.problem(&target, &assertion))?;
                     Some(vec![assertion.property.name])
                 }
                 None => Some(vec![assertion.property.name]),
                 Some(slot) => {
-                    let problem = self.problem(&target, &assertion, Method::Prove);
+                    let mut problem = self.problem(&target, &assertion);
+                    problem.hints = self.hints(&problem, Method::Prove)?;
                     let verdict = self.attempt(slot, &problem, Method::Prove, Deadline::NEVER)?;
                     matches!(verdict, Some(Verdict::Proved | Verdict::Conditional)).then_some(problem.assumed)
                 }
@@ -190,7 +213,7 @@ impl Checker<'_> {
     }
 
     /// With the lemmas that may be used by now.
-    fn problem(&mut self, target: &str, assertion: &Assertion, method: Method) -> Problem {
+    fn problem(&mut self, target: &str, assertion: &Assertion) -> Problem {
         let mut model = self.model(&assertion.system).observed_by(&assertion.property.observer);
         let (mut lemmas, mut assumed) = (Vec::new(), Vec::new());
         for lemma in self.lemmas.values().filter(|lemma| Rc::ptr_eq(&lemma.assertion.system, &assertion.system)) {
@@ -199,23 +222,51 @@ impl Checker<'_> {
             lemmas.push((lemma.assertion.property.name.clone(), lemma.body));
             assumed.extend(rests_on.iter().filter(|name| !assumed.contains(*name)).cloned().collect::<Vec<_>>());
         }
-        let hints =
-            if method.discovers() && !self.options.alone { self.hints(target, assertion, &model) } else { Vec::new() };
-        Problem { target: target.into(), property: assertion.property.clone(), model, lemmas, assumed, hints }
+        Problem { lemmas, assumed, ..Problem::new(target.into(), assertion.property.clone(), model) }
     }
 
     /// The file's other invariants on the same module. One that cannot be lowered is no hint, and no error.
-    fn hints(&mut self, target: &str, assertion: &Assertion, model: &Model) -> Vec<Term> {
-        let names = self.session.program.assertions();
+    fn hints(&mut self, problem: &Problem, method: Method) -> Result<Vec<Term>, Failure> {
+        if !method.discovers() || self.options.alone {
+            return Ok(Vec::new());
+        }
+        let (names, own) = (self.session.program.assertions(), self.session.assertion(&problem.target)?);
         let hint = |name: String| {
-            let sibling = self.session.program.sibling(target, &name);
-            let other = self.session.assertion(&sibling).ok()?;
-            let usable = Rc::ptr_eq(&other.system, &assertion.system)
-                && other.property.name != assertion.property.name
-                && other.property.observer.variables.keys().all(|var| model.system.variables.contains_key(var));
+            let sibling = self.session.program.sibling(&problem.target, &name);
+            let lower = |sibling: &String| self.session.assertion(sibling).ok();
+            let other = self.siblings.entry(sibling).or_insert_with_key(lower).as_ref()?;
+            let usable = Rc::ptr_eq(&other.system, &own.system)
+                && other.property.name != own.property.name
+                && other.property.observer.variables.keys().all(|var| problem.model.system.variables.contains_key(var));
             if let (true, Logic::Invariant(body)) = (usable, other.property.logic()) { Some(body) } else { None }
         };
-        names.into_iter().filter_map(hint).collect()
+        Ok(names.into_iter().filter_map(hint).collect())
+    }
+
+    /// Takes from `open` the invariants that are inductive together. A proof that goes into a file stands alone.
+    fn prove_together(
+        &mut self,
+        open: &mut Vec<(Slot, Problem)>,
+        method: Method,
+        allowance: Duration,
+    ) -> Result<(), Failure> {
+        let Checking { alone, engines, certificate, emit_lemmas, .. } = self.options;
+        if !method.takes_turns() || *alone || !engines.is_empty() || certificate.is_some() || emit_lemmas.is_some() {
+            return Ok(());
+        }
+        let max_depth = if let Method::Induct { depth, .. } = method { depth } else { usize::MAX };
+        let mut groups = OrderedMap::<_, Vec<(Slot, &Problem)>>::default();
+        for (slot, problem) in
+            open.iter().filter(|(_, problem)| matches!(problem.property.logic(), Logic::Invariant(_)))
+        {
+            groups.entry(Rc::as_ptr(&problem.model)).or_default().push((*slot, problem));
+        }
+        let mut settled = Set::default();
+        for group in groups.values().filter(|group| group.len() > 1) {
+            settled.extend(together::prove(self.session, group, max_depth, allowance * 6)?);
+        }
+        open.retain(|(slot, _)| !settled.contains(slot));
+        Ok(())
     }
 
     /// Settles the slot and gives its verdict, unless `deadline` comes first.
@@ -256,7 +307,7 @@ impl Checker<'_> {
         let verdict = outcome.verdict;
         self.session.settle(slot, outcome);
         if verdict == Verdict::Proved {
-            premise::warn_if_unreachable(self.session, problem, start.elapsed());
+            premise::warn_if_unreachable(self.session, &[problem], start.elapsed());
         }
         Ok(Some(verdict))
     }

@@ -17,7 +17,7 @@ const INDUCT_PATIENCE: Duration = Duration::from_secs(60);
 /// Tidying may take this long, or a share of the time that the search took if that is longer.
 const TIDYING: Duration = Duration::from_millis(60);
 /// Likewise for a shorter trace, which is worth more to a reader.
-const SHORTENING: Duration = Duration::from_millis(250);
+pub const SHORTENING: Duration = Duration::from_millis(250);
 /// A failed proof lists at most this many of the lemmas that were proved on the way.
 const LEMMAS_SHOWN: usize = 30;
 /// How much larger k may get in exchange for lemmas that do not mention a monitor.

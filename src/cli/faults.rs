@@ -1,9 +1,10 @@
 //! The search for faults in one module. Each place in the source is reported once, with a shortest trace.
 
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::assertions::Method;
+use super::discovery::{SHORTENING, shorten};
 use super::problem::Model;
 use super::session::Session;
 use super::supervisor::Slot;
@@ -12,7 +13,7 @@ use crate::engine::bdd::Smc;
 use crate::engine::portfolio::{self, ACCELERATOR, Decision, Lookout, Pool, UNROLLER};
 use crate::engine::{Acceleration, Bmc, Budget, Claim, Engine, Goal, Induction};
 use crate::evidence::{Obligation, check_fault, check_no_fault, check_proof};
-use crate::ir::{Evaluator, Fault, FaultKind, Proof, Role, Stage, System, Term, Trace};
+use crate::ir::{Evaluator, Fault, FaultKind, Proof, Role, Set, Stage, System, Term, Trace};
 use crate::report::{Kind, Location, Outcome};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 use crate::transform::FaultProbe;
@@ -23,6 +24,9 @@ const LEAST_DEPTH: usize = 10;
 const PROOF_DEPTH: usize = 2;
 const PROOF_PATIENCE: Duration = Duration::from_millis(300);
 const FAR_PATIENCE: Duration = Duration::from_millis(500);
+/// For a proof that needs lemmas, unless the assertions took longer; and if there are no assertions.
+const LEMMA_PATIENCE: Duration = Duration::from_secs(1);
+const SOLE_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct FaultSearch {
     /// The module alone, for the invariants found while its assertions were checked.
@@ -36,6 +40,8 @@ pub struct FaultSearch {
     /// `system` with the running probe's inputs.
     probed: Rc<Model>,
     lookout: Option<Lookout>,
+    planned: Instant,
+    lemma_patience: Duration,
 }
 
 impl FaultSearch {
@@ -52,11 +58,18 @@ impl FaultSearch {
         let (starting, running) = (FaultProbe::starting(&system, &faults), FaultProbe::running(&system, &faults));
         let probed = Model::new(Rc::new(system.observed_by(&running.observer)));
         let slot = Some(session.plan(&format!("faults in {}", system.name), Kind::Fault));
-        let mut search = FaultSearch { module: module.clone(), system, slot, starting, running, probed, lookout: None };
+        let (module, planned, lemma_patience) = (module.clone(), Instant::now(), LEMMA_PATIENCE);
+        let mut search =
+            FaultSearch { module, system, slot, starting, running, probed, lookout: None, planned, lemma_patience };
         if method == Method::Prove && !search.running.faults.is_empty() {
             search.lookout = Lookout::start(&search.goal(), session.common.memory_bytes());
         }
         Some(search)
+    }
+
+    /// For a run that has nothing else to decide.
+    pub fn be_patient(&mut self) {
+        self.lemma_patience = SOLE_PATIENCE;
     }
 
     fn invariant(&self) -> Term {
@@ -118,6 +131,12 @@ impl FaultSearch {
         if beyond && let Some(proved) = self.search_far(session)? {
             return Ok(proved);
         }
+        if beyond
+            && sighting.fault_at.is_none()
+            && let Some(proved) = self.search_with_lemmas(session, budget)?
+        {
+            return Ok(proved);
+        }
         // A fault of a step is found in the state before it, so the last state is searched for the others only.
         let last = depth.max(sighting.fault_at.map_or(0, |at| at + 1));
         if sighting.fault_at.is_none() && sighting.safe_up_to >= Some(last) {
@@ -162,7 +181,7 @@ impl FaultSearch {
             let goal = Goal { known: self.module.pool().lemmas.into_iter().collect(), ..self.goal() };
             let Some(mut engine) = Acceleration::new(&goal) else { return Ok(None) };
             let (trace, shortest) = match engine.run(&Budget::default().until(Deadline::after(FAR_PATIENCE))) {
-                Ok(Claim::Holds(proof)) => return Ok(self.confirm(proof, ACCELERATOR)?),
+                Ok(Claim::Holds(proof)) => return Ok(self.confirm(proof, ACCELERATOR, PROOF_PATIENCE)?),
                 Ok(Claim::Fails { trace, shortest }) => (trace, shortest),
                 _ => match engine.into_trace() {
                     Some(trace) => (trace, false),
@@ -175,6 +194,38 @@ impl FaultSearch {
             }
             self.report(session, false, trace, (ACCELERATOR, shortest))?;
         }
+    }
+
+    /// Gives all the engines a while. Returns a summary if they rule the faults out.
+    fn search_with_lemmas(&mut self, session: &mut Session, budget: &Budget) -> Result<Option<Outcome>, Halt> {
+        // The bounded search comes next, and has to fit before the time-out.
+        let most = session.deadline.remaining().map_or(Duration::MAX, |left| left / 2);
+        let patience = self.lemma_patience.max(self.planned.elapsed() / 2).min(most);
+        let (budget, mut pool) = (budget.until(Deadline::after(patience)), self.module.pool());
+        while self.slot.is_some() && !self.running.faults.is_empty() {
+            match portfolio::decide(&self.goal(), &mut pool, &session.portfolio(&[]), &budget) {
+                Decision::Claimed { engine, claim: Claim::Holds(proof) } => {
+                    return Ok(self.confirm(proof, engine, patience)?);
+                }
+                Decision::Claimed { claim: Claim::Exhausted, .. } => {
+                    return self.search_all(session, &budget.until(Deadline::after(patience)));
+                }
+                // Unrolling gives a shortest trace to a fault that is near.
+                Decision::Claimed { engine, claim: Claim::Fails { trace, shortest } }
+                    if trace.steps() >= LEAST_DEPTH =>
+                {
+                    let (trace, shortest) =
+                        if shortest { (trace, true) } else { shorten(&self.goal(), trace, SHORTENING) };
+                    if trace.steps() < LEAST_DEPTH {
+                        break;
+                    }
+                    self.report(session, false, trace, (engine, shortest))?;
+                }
+                Decision::Crashed(message) => return Err(Failure::Internal(message).into()),
+                _ => break,
+            }
+        }
+        Ok(None)
     }
 
     /// Searches all reachable states of a finite model. Returns a summary, unless the BDDs fall short.
@@ -202,18 +253,35 @@ impl FaultSearch {
         let goal = Goal { known, max_depth: PROOF_DEPTH, ..self.goal() };
         let budget = Budget::default().until(Deadline::after(PROOF_PATIENCE));
         let Ok(Claim::Holds(proof)) = Induction::new(&goal, None).run(&budget) else { return Ok(None) };
-        self.confirm(proof, "induction")
+        self.confirm(proof, "induction", PROOF_PATIENCE)
     }
 
     /// Checks a proof that no fault strikes, which may rest on the module's pool.
-    fn confirm(&self, proof: Proof, engine: &'static str) -> Result<Option<Outcome>, Failure> {
+    fn confirm(&self, proof: Proof, engine: &'static str, patience: Duration) -> Result<Option<Outcome>, Failure> {
         let mut pool = self.module.pool();
         pool.add(proof.lemmas, proof.k);
         let proof = Proof { lemmas: pool.lemmas.into_iter().collect(), k: pool.k, acyclic: false };
         let obligation = Obligation { system: &self.probed.system, invariant: self.invariant(), known: &[] };
-        let checked = check_proof(obligation, proof, Deadline::after(PROOF_PATIENCE));
+        let checked = check_proof(obligation, proof, Deadline::after(patience));
         let outcome = confirmed(checked, |proof| Outcome::proved(&proof).by(engine))?;
         Ok(Some(outcome).filter(|outcome| outcome.checked))
+    }
+
+    /// A run as short in whose last step the fault strikes and every loop ends, if one is quickly found. Otherwise
+    /// `trace`, and whether it gives up a loop.
+    fn with_whole_loops(&self, trace: Trace, strikes: Term) -> (Trace, bool) {
+        let hazards = self.system.step.commands().into_iter().flat_map(|(_, command)| &command.hazards);
+        let overruns = hazards.filter(|hazard| hazard.kind == FaultKind::UnboundedLoop).map(|hazard| hazard.condition);
+        // Such a hazard also asks for the guess that something then goes wrong.
+        let guessed: Set<Term> = self.system.guesses.iter().map(|guess| !guess.avoided).collect();
+        let overrun = Term::any(overruns).rewrite(|term| guessed.contains(&term).then(|| Term::bool(true)));
+        let overrun = self.running.on_guess(Stage::Step, overrun);
+        if Evaluator::new(trace.last(), None).holds(overrun) != Ok(true) {
+            return (trace, false);
+        }
+        let goal = Goal::new(self.probed.machine(), strikes.implies(overrun), &[]);
+        let whole = Bmc::new(&goal).search(trace.steps(), &Budget::default().until(Deadline::after(FAR_PATIENCE)));
+        whole.ok().flatten().map_or((trace, true), |whole| (whole, false))
     }
 
     /// Reports a fault that strikes at the end of `trace`, and stops looking for others at its place.
@@ -229,11 +297,16 @@ impl FaultSearch {
         let striking = probe.faults.iter().filter(|(_, strikes)| evaluator.holds(*strikes) == Ok(true));
         // A bad index or divisor gives an arbitrary value, whose being out of type is only a consequence.
         let is_consequence = |fault: &Fault| matches!(fault.hazard.kind, FaultKind::OutOfType(_));
-        let Some((fault, _)) = striking.min_by_key(|(fault, _)| is_consequence(fault)).cloned() else {
+        let Some((fault, strikes)) = striking.min_by_key(|(fault, _)| is_consequence(fault)).cloned() else {
             return Err(Stop::GaveUp("a possible fault could not be confirmed".into()).into());
         };
+        let is_exact = fault.stage != Stage::Step || fault.hazard.kind == FaultKind::UnboundedLoop;
+        let (trace, is_cut_off) = if is_exact { (trace, false) } else { self.with_whole_loops(trace, strikes) };
         let trace = probe.explain(fault.stage, trace).map_err(Stop::from)?;
-        let outcome = fault_outcome(session, &self.system, &fault, trace)?;
+        let mut outcome = fault_outcome(session, &self.system, &fault, trace)?;
+        let warning =
+            "the last step gave up a loop after the fault, so its values are from there; `--unroll` goes further";
+        outcome.notes.extend(is_cut_off.then(|| warning.into()));
         // What rests on a guess is reported as `unknown`, and the search goes on.
         if !outcome.checked && outcome.culprit.is_none() {
             return Err(Stop::GaveUp(outcome.reason.unwrap_or_default()).into());

@@ -28,6 +28,7 @@ mod symbolic;
 mod synth;
 mod testgen;
 mod timeouts;
+mod together;
 mod watchdog;
 
 use std::ffi::OsString;

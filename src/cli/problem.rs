@@ -111,7 +111,7 @@ pub struct Safety {
 impl Safety {
     pub fn new(problem: &Problem, model: Rc<Model>, invariant: Term, complete: bool) -> Safety {
         let mut goal = Goal::new(model.machine(), invariant, &problem.known());
-        goal.hints = problem.hints.iter().map(|hint| goal.machine.inline(*hint)).collect();
+        goal.hints = goal.machine.inline_all(&problem.hints);
         Safety { model, invariant, goal, complete, known: problem.known() }
     }
 

@@ -111,7 +111,7 @@ impl Attempt<'_> {
         let formulas = stages.iter().map(|stage| Term::all(stage.iter().map(as_written).filter(is_stated)));
         for (formula, name) in formulas.filter(|formula| !formula.is_true()).zip(names) {
             replay.extend(["-l".into(), name.clone()]);
-            let formula = program.show(&safety.model.system, formula);
+            let formula = program.write(&safety.model.system, formula);
             self.proofs.lemmas.push(WrittenLemma { target: problem.target.clone(), name, formula });
         }
         write_whole(path, &program.with_lemmas(&self.session.sources, &self.proofs.lemmas))?;

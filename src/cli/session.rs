@@ -169,6 +169,11 @@ impl Session {
         Budget::new(Deadline::NEVER, move |depth| _ = events.send(Event::SafeUpTo(slot, depth)))
     }
 
+    /// Adds a result's part of work that was done for several.
+    pub fn charge(&mut self, slot: Slot, spent: Duration) {
+        self.tasks[slot.0].spent += spent;
+    }
+
     /// Stops the clock, and says what to report if the run ends before the result is settled.
     pub fn suspend(&mut self, slot: Slot, outcome: Outcome) {
         let outcome = self.stamp(slot, outcome);

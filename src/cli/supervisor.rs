@@ -26,7 +26,7 @@ const MOST_QUOTED: usize = 50;
 const QUIET_START: Duration = Duration::from_millis(400);
 
 /// A place in the list of results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot(pub usize);
 
 pub enum Event {

@@ -6,6 +6,7 @@ mod bmc;
 mod cone;
 mod enabled;
 mod forms;
+mod houdini;
 mod ic3;
 mod induction;
 mod lasso;
@@ -28,6 +29,7 @@ use std::rc::Rc;
 pub use acceleration::Acceleration;
 pub use bmc::Bmc;
 pub use enabled::has_successor;
+pub use houdini::{Houdini, Supports};
 pub use ic3::Ic3;
 pub use induction::Induction;
 pub use lasso::LassoSearch;
@@ -65,7 +67,7 @@ pub struct Goal {
 impl Goal {
     /// From formulas over the system, with no hints and no limit.
     pub fn new(machine: Rc<Machine>, invariant: Term, known: &[Term]) -> Goal {
-        let known = known.iter().map(|lemma| machine.inline(*lemma)).collect();
+        let known = machine.inline_all(known);
         Goal {
             invariant: machine.inline(invariant),
             known,

@@ -32,7 +32,7 @@ impl Premised {
     }
 }
 
-fn disjuncts(formula: Term) -> Vec<Term> {
+pub(super) fn disjuncts(formula: Term) -> Vec<Term> {
     match formula.op() {
         Op::Or => formula.args().iter().flat_map(|part| disjuncts(*part)).collect(),
         Op::Not if *formula.args()[0].op() == Op::And => {

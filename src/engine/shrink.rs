@@ -6,6 +6,7 @@
 
 use petgraph::prelude::DiGraphMap;
 
+use super::premise::disjuncts;
 use super::{Goal, Unrolling};
 use crate::ir::{Map, Op, OrderedMap, OrderedSet, Proof, Term};
 use crate::solver::{Deadline, Lit, Stop};
@@ -180,8 +181,5 @@ impl<'a> Shrinker<'a> {
 
 /// `NOT (a AND b)` as `NOT a OR NOT b`, whose literals can be dropped and which is shown as an implication.
 fn as_clause(lemma: Term) -> Term {
-    match (lemma.op(), (!lemma).op()) {
-        (Op::Not, Op::And) => Term::any((!lemma).args().iter().map(|literal| !*literal)),
-        _ => lemma,
-    }
+    Term::any(disjuncts(lemma))
 }

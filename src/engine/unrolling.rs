@@ -28,7 +28,12 @@ impl Unrolling {
 
     fn new(machine: &Rc<Machine>, from_initial: bool) -> Unrolling {
         let initial = if from_initial { machine.initial_values.clone() } else { Rc::default() };
-        let substitution = Substitution { initial, next: machine.next_values.clone(), ..Substitution::default() };
+        let substitution = Substitution {
+            initial,
+            next: machine.next_values.clone(),
+            data: machine.data.clone(),
+            ..Substitution::default()
+        };
         let mut solver = Solver::substituting(Workload::Incremental, substitution);
         solver.assert_all(&machine.invariant, 0);
         Unrolling { solver, machine: machine.clone(), from_initial, steps: 0 }

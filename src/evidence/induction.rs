@@ -6,8 +6,10 @@
 use std::rc::Rc;
 
 use super::{Checked, Rejection, distinguishing, require};
-use crate::ir::{Action, OrderedMap, Proof, Role, Sort, System, Term, Var};
+use crate::ir::{Action, Op, OrderedMap, Proof, Role, Sort, System, Term, Update, Var};
 use crate::solver::{Deadline, Solver, Substitution, Workload, pieces};
+
+type Values = OrderedMap<Var, Term>;
 
 /// What a proof must show.
 #[derive(Clone, Copy)]
@@ -28,6 +30,8 @@ pub fn check_proof(obligation: Obligation, proof: Proof, deadline: Deadline) -> 
 /// What has to be asked of a proof.
 pub(super) struct Queries {
     relation: Relation,
+    /// What the solver applies, and so is left out of the relation.
+    substitution: Substitution,
     in_every_state: Term,
     /// The invariant with the lemmas.
     claim: Term,
@@ -45,19 +49,17 @@ impl Queries {
             && !claim.is_temporal()
             && claim.current_vars().iter().all(|var| system.variables.get(var).is_some_and(|v| v.role != Role::Choice));
         require(is_state_formula, || "a lemma is not a formula over the state".into())?;
-        let relation = Relation::of(system);
+        let (initial, next) = (Rc::new(constant_starts(system)), Rc::new(total_functions(system)));
+        let relation = Relation::except(system, &initial, &next);
+        let (definitions, data) = (relation.definitions.clone(), Rc::new(system.sorted_data()));
+        let substitution = Substitution { definitions, initial, next, data };
         let in_every_state = Term::all(relation.state.iter().chain(known).copied());
         let distinct = proof.acyclic.then(|| distinguishing(system, Deadline::NEVER)).transpose()?;
-        Ok(Queries { relation, in_every_state, claim, pieces: pieces(claim), k: proof.k, distinct })
-    }
-
-    fn solver(&self) -> Solver {
-        let substitution = Substitution { definitions: self.relation.definitions.clone(), ..Substitution::default() };
-        Solver::substituting(Workload::Incremental, substitution)
+        Ok(Queries { relation, substitution, in_every_state, claim, pieces: pieces(claim), k: proof.k, distinct })
     }
 
     pub fn base(&self, deadline: Deadline) -> Result<(), Rejection> {
-        let mut solver = self.solver();
+        let mut solver = Solver::substituting(Workload::Incremental, self.substitution.clone());
         for frame in 0..self.k {
             match frame.checked_sub(1) {
                 None => solver.assert_all(&self.relation.init, 0),
@@ -71,7 +73,8 @@ impl Queries {
 
     /// The whole claim, in k states, carries `pieces` into the next.
     pub fn step(&self, pieces: &[Term], deadline: Deadline) -> Result<(), Rejection> {
-        let mut solver = self.solver();
+        let from_anywhere = Substitution { initial: Rc::default(), ..self.substitution.clone() };
+        let mut solver = Solver::substituting(Workload::Incremental, from_anywhere);
         for frame in 0..self.k {
             solver.assert_all([&self.in_every_state, &self.claim].into_iter().chain(&self.relation.step), frame);
         }
@@ -94,18 +97,58 @@ pub struct Relation {
 
 impl Relation {
     pub fn of(system: &System) -> Relation {
+        Relation::except(system, &Values::default(), &Values::default())
+    }
+
+    /// Says nothing of these initial and next values.
+    fn except(system: &System, initial: &Values, next: &Values) -> Relation {
         let mut state = state_conditions(system);
         let mut definitions = OrderedMap::default();
         for (var, value) in system.definitions() {
-            // A substituted variable would be trusted to lie in its range.
-            if var.sort() != Sort::Int || (value.sort() == Sort::Int && var.range().includes(value.bounds())) {
+            if always_fits(var, value) {
                 definitions.insert(var, value);
             } else {
                 state.push(Term::var(var).equals(value));
             }
         }
-        Relation { definitions: Rc::new(definitions), state, init: effects(system, true), step: effects(system, false) }
+        let (init, step) = (effects_except(system, true, initial), effects_except(system, false, next));
+        Relation { definitions: Rc::new(definitions), state, init, step }
     }
+}
+
+/// A substituted variable is trusted to lie in its range.
+fn always_fits(var: Var, value: Term) -> bool {
+    var.sort() != Sort::Int || (value.sort() == Sort::Int && var.range().includes(value.bounds()))
+}
+
+/// What the action assigns whichever commands fire, and always within the type. That can block no step, so a solver
+/// need know it only where a query reads it.
+fn certain_values(system: &System, action: &Action) -> Values {
+    let value = |(var, updates): (Var, Vec<(Term, &Update)>)| match updates[..] {
+        [(fires, update)] if fires.is_true() && has_role(system, var, Role::State) => {
+            update.value.filter(|value| always_fits(var, *value)).map(|value| (var, value))
+        }
+        _ => None,
+    };
+    action.writers().into_iter().filter_map(value).collect()
+}
+
+fn has_role(system: &System, var: Var, role: Role) -> bool {
+    system.variables.get(&var).is_some_and(|variable| variable.role == role)
+}
+
+fn constant_starts(system: &System) -> Values {
+    certain_values(system, &system.init).into_iter().filter(|(_, value)| value.as_value().is_some()).collect()
+}
+
+/// None if any of them reads the next value of more than inputs, which could close a cycle.
+fn total_functions(system: &System) -> Values {
+    let (functions, mut is_acyclic) = (certain_values(system, &system.step), true);
+    Term::walk(functions.values().copied(), |term| {
+        is_acyclic &= !matches!(term.op(), Op::Next(var) if !has_role(system, *var, Role::Input));
+        term.has_next()
+    });
+    if is_acyclic { functions } else { Values::default() }
 }
 
 pub(super) fn state_conditions(system: &System) -> Vec<Term> {
@@ -114,8 +157,13 @@ pub(super) fn state_conditions(system: &System) -> Vec<Term> {
 }
 
 pub(super) fn effects(system: &System, initial: bool) -> Vec<Term> {
+    effects_except(system, initial, &Values::default())
+}
+
+fn effects_except(system: &System, initial: bool, applied: &Values) -> Vec<Term> {
     let action = if initial { &system.init } else { &system.step };
     let writers = action.writers();
     let of_var = |var| Action::effects(var, writers.get(&var).map_or(&[], Vec::as_slice), initial);
-    action.conditions().into_iter().chain(system.with_role(Role::State).flat_map(of_var)).collect()
+    let others = system.with_role(Role::State).filter(|var| !applied.contains_key(var));
+    action.conditions().into_iter().chain(others.flat_map(of_var)).collect()
 }

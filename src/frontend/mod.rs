@@ -40,9 +40,15 @@ fn loader(path: &Path) -> Option<Loader> {
     language(path).map(|(load, _)| load)
 }
 
-/// Checks a file that is already in `sources`, such as an editor's buffer.
-pub fn load_buffer(sources: &mut Sources, file: FileId, options: &LoadOptions) -> Loaded {
-    loader(&sources.file(file).path).map_or((None, Vec::new()), |load| load(sources, &[file], options))
+/// Checks files that are already in `sources`, such as an editor's buffer, in the language of the first.
+pub fn load_buffers(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> Loaded {
+    loader(&sources.file(files[0]).path).map_or((None, Vec::new()), |load| load(sources, files, options))
+}
+
+/// Whether two files can be parts of one program, which they are without saying so. A SAL file names its imports.
+pub fn can_join(first: &Path, second: &Path) -> bool {
+    let is_sal = first.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sal"));
+    !is_sal && loader(first).zip(loader(second)).is_some_and(|(first, second)| std::ptr::fn_addr_eq(first, second))
 }
 
 pub fn index(sources: &mut Sources, file: FileId) -> Index {

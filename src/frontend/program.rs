@@ -41,7 +41,7 @@ pub struct WrittenLemma {
     /// The assertion that needs it. It is about the same module.
     pub target: String,
     pub name: String,
-    /// As `Program::show` gives it.
+    /// As `Program::write` gives it.
     pub formula: String,
 }
 
@@ -66,6 +66,11 @@ pub trait Program {
         super::watch::expression(sources, system, text)
     }
 
+    /// Whether the language says which module runs, so that no assertion is needed to name it.
+    fn has_entry(&self) -> bool {
+        true
+    }
+
     /// The step of the first state whose inputs are free.
     fn first_input_step(&self) -> usize {
         0
@@ -76,6 +81,11 @@ pub trait Program {
 
     /// A formula over the variables of `system`, in the program's language.
     fn show(&self, system: &System, formula: Term) -> String;
+
+    /// Likewise, and with the same meaning in unreachable states too, even if it then reads less well.
+    fn write(&self, system: &System, formula: Term) -> String {
+        self.show(system, formula)
+    }
 
     /// The file that `with_lemmas` rewrites, unless that is the first.
     fn main_file(&self) -> Option<FileId> {

@@ -6,6 +6,7 @@ mod bits;
 mod bounds;
 mod build;
 mod coverage;
+mod data;
 mod decision;
 mod effort;
 mod eval;

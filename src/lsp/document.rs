@@ -1,6 +1,7 @@
 //! One version of an open file, and the protocol's positions in it: lines, and columns in UTF-16 units.
 
 use std::cell::OnceCell;
+use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,9 +9,10 @@ use std::sync::Arc;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::companions::companions;
 use super::proving::Proof;
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
-use crate::frontend::{self, Declaration, DeclarationKind, Index, LoadOptions};
+use crate::frontend::{self, Declaration, DeclarationKind, Index, LoadOptions, Loaded};
 use crate::ir::{Map, OrderedMap};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -24,6 +26,8 @@ pub struct Document {
     pub proofs: Map<String, Proof>,
     /// Made when first asked for, since most edits need only the diagnostics.
     analysis: OnceCell<(Sources, Index)>,
+    /// With the files that complete it.
+    project: OnceCell<(Sources, Vec<FileId>)>,
 }
 
 pub struct Text {
@@ -65,6 +69,7 @@ impl Document {
             file,
             proofs: Map::default(),
             analysis: OnceCell::new(),
+            project: OnceCell::new(),
         }
     }
 
@@ -76,9 +81,43 @@ impl Document {
     }
 
     pub fn check(&self) -> (Sources, Vec<Diagnostic>) {
-        let mut sources = self.sources();
-        let diagnostics = frontend::load_buffer(&mut sources, self.file, &LoadOptions::default()).1;
+        let (sources, (_, diagnostics)) = self.load();
         (sources, diagnostics)
+    }
+
+    fn load(&self) -> (Sources, Loaded) {
+        let mut sources = self.sources();
+        let alone = frontend::load_buffers(&mut sources, &[self.file], &LoadOptions::default());
+        if alone.0.is_some() || self.project().1.is_empty() {
+            return (sources, alone);
+        }
+        let (mut sources, companions) = self.project().clone();
+        let mut options = LoadOptions::default();
+        options.plc.entry = self.entry();
+        let loaded = frontend::load_buffers(&mut sources, &[companions, vec![self.file]].concat(), &options);
+        (sources, loaded)
+    }
+
+    fn project(&self) -> &(Sources, Vec<FileId>) {
+        self.project.get_or_init(|| {
+            let mut sources = self.sources();
+            let joins_others = frontend::can_join(&self.path, &self.path);
+            let files = if joins_others { companions(&mut sources, self.file) } else { Vec::new() };
+            (sources, files)
+        })
+    }
+
+    /// With companions, whose unused blocks would make the choice ambiguous: the document's last unit.
+    fn entry(&self) -> Option<String> {
+        let last = self.analysis().1.declarations.iter().rfind(|one| one.kind == DeclarationKind::Module);
+        last.filter(|_| !self.project().1.is_empty()).map(|unit| unit.name.clone())
+    }
+
+    /// What a command line must name before the document. The last node of a Lustre program is its main one.
+    pub fn companion_arguments(&self) -> Vec<OsString> {
+        let (sources, files) = self.project();
+        let paths = files.iter().map(|file| sources.file(*file).path.clone().into());
+        self.entry().map(|entry| format!("--entry={entry}").into()).into_iter().chain(paths).collect()
     }
 
     pub fn analysis(&self) -> &(Sources, Index) {
@@ -106,9 +145,8 @@ impl Document {
         let declared = own.filter(|declaration| declaration.kind == DeclarationKind::Assertion);
         let mut assertions: OrderedMap<_, _> =
             declared.map(|declaration| (declaration.name.clone(), declaration.span)).collect();
-        let mut sources = self.sources();
         if assertions.is_empty()
-            && let Some(mut program) = frontend::load_buffer(&mut sources, self.file, &LoadOptions::default()).0
+            && let (mut sources, (Some(mut program), _)) = self.load()
         {
             for name in program.assertions() {
                 let span = program.assertion(&mut sources, &name).ok().and_then(|assertion| assertion.property.span);

@@ -1,6 +1,7 @@
 //! The language server. It answers from the text as it is now, and proves in child processes.
 
 mod answers;
+mod companions;
 mod document;
 mod proving;
 

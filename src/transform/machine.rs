@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::equations::{Equations, fits, in_sort, inliner};
-use crate::ir::{EvalError, Evaluator, OrderedMap, Rewriter, Role, Stage, State, System, Term, Var};
+use crate::ir::{EvalError, Evaluator, Op, OrderedMap, Rewriter, Role, Set, Stage, State, System, Term, Var};
 
 pub struct Machine {
     /// What this was made from. No term below mentions its defined variables.
@@ -19,6 +19,8 @@ pub struct Machine {
     pub next_values: Rc<OrderedMap<Var, Term>>,
     /// What else holds in a step, including that those functions stay in range.
     pub step: Vec<Term>,
+    /// The small integers that are better left to arithmetic.
+    pub data: Rc<Set<Var>>,
     definitions: OrderedMap<Var, Term>,
 }
 
@@ -42,7 +44,8 @@ impl Machine {
             (Rc::new(functions), constraints.into_iter().flat_map(Term::conjuncts).collect())
         });
         let definitions = system.definitions().map(|(var, _)| (var, inliner.rewrite(Term::var(var)))).collect();
-        Machine { system, invariant, initial_values, init, next_values, step, definitions }
+        let data = Rc::new(system.sorted_data());
+        Machine { system, invariant, initial_values, init, next_values, step, data, definitions }
     }
 
     /// A formula of the system, as a formula of the machine.
@@ -53,10 +56,15 @@ impl Machine {
     /// Does the same for many formulas that share parts.
     pub fn inliner(&self) -> Rewriter<impl FnMut(Term) -> Option<Term>> {
         Rewriter::new(|term: Term| match term.op() {
-            crate::ir::Op::Var(var) => self.definitions.get(var).copied(),
-            crate::ir::Op::Next(var) => self.definitions.get(var).map(|value| value.primed()),
+            Op::Var(var) => self.definitions.get(var).copied(),
+            Op::Next(var) => self.definitions.get(var).map(|value| value.primed()),
             _ => None,
         })
+    }
+
+    pub fn inline_all(&self, formulas: &[Term]) -> Vec<Term> {
+        let mut inliner = self.inliner();
+        formulas.iter().map(|formula| inliner.rewrite(*formula)).collect()
     }
 
     /// Every variable but the defined ones.

@@ -82,4 +82,8 @@ prove_first("violated")
 vim.api.nvim_buf_set_lines(0, 4, 5, true, { "n := n +" })
 assert(ask("textDocument/hover", { position = at("n := n") }).contents.value == "n : INT")
 
+open("plant.st")
+prove_first("proved")
+assert(#vim.diagnostic.get(0) == 1)
+
 vim.cmd("qall!")

@@ -13,6 +13,10 @@ fn neovim_edits_and_proves_a_model_in_each_language() {
         "node top(go: bool) returns (n: int);\nlet\n  n = 0 -> pre n + 1;\n  --%PROPERTY n >= 0;\ntel\n",
     );
     folder.write("m.st", "PROGRAM Main\nVAR_INPUT Go : BOOL; END_VAR\nVAR n : INT; END_VAR\nIF go THEN n := 1; END_IF;\n//#ASSERT n < 1\nEND_PROGRAM\n");
+    folder.write("plant.st", "PROGRAM Plant\nVAR v : Valve; END_VAR\nv();\n//#ASSERT v.state = Shut\nEND_PROGRAM\n");
+    folder.write("valve.scl", "FUNCTION_BLOCK Valve VAR_OUTPUT state : Position; END_VAR END_FUNCTION_BLOCK\nFUNCTION_BLOCK Spare END_FUNCTION_BLOCK\n");
+    folder.write("types.st", "TYPE Position : (Shut, Open); END_TYPE\n");
+    folder.write("broken.st", "PROGRAM Plant oops\n");
     let output = Command::new("nvim")
         .args(["--headless", "--clean", "-n", "-c", "luafile editor.lua", "-c", "cquit"])
         .env("SALTUS", env!("CARGO_BIN_EXE_saltus"))

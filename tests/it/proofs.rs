@@ -47,7 +47,7 @@ fn other_solvers_refute_a_damaged_certificate() {
     let folder = Folder::with("m.sal", REACTOR);
     succeeds(&folder, &["prove", "m.sal", "heard_alarm", "--alone", "--no-faults", "--certificate", "proof.smt2"]);
     let certificate = folder.read("proof.smt2");
-    for (premise, expected) in [("(assert (init ", ["sat", "unsat"]), ("(assert (claim ", ["unsat", "sat"])] {
+    for (premise, expected) in [("(assert init", ["sat", "unsat"]), ("(assert claim", ["unsat", "sat"])] {
         folder.write("damaged.smt2", certificate.replace(premise, &format!("; {premise}")));
         for solver in ["z3", "cvc5"] {
             assert_eq!(folder.answers(solver, "damaged.smt2"), expected, "{solver} without {premise}");

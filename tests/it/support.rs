@@ -44,6 +44,23 @@ impl Folder {
     pub fn run(&self, args: &[&str]) -> Run {
         run_in(self.0.path(), args)
     }
+
+    /// Proves all that it quickly can of `file`, and then each proof again by textbook induction from the lemmas that
+    /// were written. Gives how many of the proofs had lemmas.
+    #[track_caller]
+    pub fn replay_proofs(&self, file: &str, options: &[&str]) -> usize {
+        let (copy, common) = (format!("lemmas_{file}"), ["--no-faults", "--json"]);
+        let run = self.run(&[&["prove", file, "--emit-lemmas", &copy, "--timeout", "2"], options, &common].concat());
+        assert!([0, 1, 3].contains(&run.status), "{}\n{run}", self.read(file));
+        let results = run.json()["results"].as_array().cloned().unwrap_or_default();
+        let has_lemmas = |result: &&Value| result["verdict"] == "proved" && result["lemmas"][0].is_string();
+        let replay = |result: &Value| {
+            let words = result["replay"].as_array().unwrap_or_else(|| panic!("no replay in {result}"));
+            let again = self.run(&Vec::from_iter(words.iter().filter_map(Value::as_str).chain(["--no-faults"])));
+            assert_eq!(again.status, 0, "{}\n{again}", self.read(&copy));
+        };
+        results.iter().filter(has_lemmas).inspect(|result| replay(result)).count()
+    }
 }
 
 /// Saves `text` as `m.sal` and runs `saltus ARGS[0] m.sal ARGS[1..]`.

@@ -22,6 +22,7 @@ pub(super) struct Vocabulary {
     pub locations: Vec<Term>,
     /// The numeric variables that are not control state.
     pub numbers: Vec<Var>,
+    pub words: Vec<Term>,
     pub constants: OrderedSet<Number>,
     /// The property's parts, the hints, and the Boolean definitions.
     statements: Vec<Term>,
@@ -100,6 +101,7 @@ impl Vocabulary {
             quantities,
             relatives: relatives(&sources),
             numbers: numbers.collect(),
+            words: super::words::words(&machine.system, &(&vars - &loose)),
             vars,
             locations,
             constants,
@@ -113,6 +115,7 @@ impl Vocabulary {
     pub fn atoms(&self, property: Term, guesses: &Guesses, rich: bool) -> OrderedSet<Term> {
         let tests = || self.tests.iter().copied().filter(|test| rich || is_short(*test));
         let mut atoms = Atoms::default();
+        atoms.add(guesses.on_words.iter().copied());
         atoms.add(self.locations.iter().copied());
         atoms.add(self.vars.iter().flat_map(|var| bits(*var)));
         atoms.add(tests().filter(|test| is_inequality(*test)));

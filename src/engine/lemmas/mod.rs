@@ -1,6 +1,6 @@
 //! Guess and filter: finds lemmas among the short clauses that random runs of the model never break.
 //!
-//! `atoms` and `numeric` give the words, `samples` the evidence, and each `round` looks for a proof in clauses of some
+//! `atoms`, `numeric` and `words` give the vocabulary, `samples` the evidence, and each `round` looks for a proof in clauses of some
 //! width. Rounds grow in cost, and each keeps what it proved on the way. Samples only guide: a lemma rests on the
 //! solver alone.
 
@@ -18,6 +18,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod valuation;
+mod words;
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -108,7 +109,7 @@ impl Lemmas {
         let mut samples = self.samples.with_atoms(atoms, &mut self.simulator);
         let roots = if plan.seeds > 0 {
             samples.ignore_property();
-            seeds::seeds(&samples.table, self.vocabulary.locations.len(), plan.seeds)
+            seeds::seeds(&samples.table, guessed.on_words.len() + self.vocabulary.locations.len(), plan.seeds)
         } else {
             let denial =
                 |part: Term| samples.table.atoms.get_index_of(&positive(part)).map(|at| (at, part != positive(part)));

@@ -4,10 +4,10 @@
 
 use std::rc::Rc;
 
-use super::affine;
 use super::atoms::{Vocabulary, comparisons};
 use super::samples::Samples;
 use super::simulator::{Sample, Simulator};
+use super::{affine, words};
 use crate::ir::{Linear, Number, OrderedMap, OrderedSet, Set, Term, Var};
 
 const MOST_GROUPS: usize = 96;
@@ -42,6 +42,7 @@ impl Point {
 #[derive(Default)]
 pub(super) struct Guesses {
     pub atoms: Vec<Term>,
+    pub on_words: Vec<Term>,
     /// The numeric variables that seem to have only a few values, with those values.
     pub tame: OrderedMap<Var, OrderedSet<Number>>,
 }
@@ -82,7 +83,7 @@ pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut 
     {
         atoms.extend(bounds(&form, &axes, &groups).unwrap_or_default());
     }
-    Guesses { atoms: atoms.into_iter().collect(), tame }
+    Guesses { atoms: atoms.into_iter().collect(), on_words: words::guess(&vocabulary.words, samples, simulator), tame }
 }
 
 /// Any n points lie on a plane in n dimensions.

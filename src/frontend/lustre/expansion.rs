@@ -27,8 +27,8 @@ pub struct Expansion {
     pub properties: OrderedMap<String, (Term, Span)>,
     /// By the name of the property.
     pub premises: Map<String, (Term, Span)>,
-    /// A stream that depends on itself within a step, if any does.
-    pub cyclic: Option<(Var, Span)>,
+    /// Streams of which each reads the next within a step, and the last the first, with their places.
+    pub cycle: Vec<(Var, Span)>,
     /// What the streams that the source does not name stand for.
     pub unnamed: Map<Var, Term>,
 }
@@ -271,15 +271,33 @@ impl Expander<'_> {
             self.system.constraints.push(Term::var(*var).equals(definitions[var]));
         }
         let mut system = self.system.finish();
-        let cyclic = cuts.first().and_then(|var| Some((*var, system.variables[var].span?)));
+        let cycle = cuts.first().map_or(Vec::new(), |var| cycle_through(*var, &definitions));
+        let cycle = cycle.into_iter().filter_map(|var| Some((var, system.variables[&var].span?))).collect();
         let values = inline_definitions(&system, whole)?;
         retime(&mut system, &memories, &flags, &values);
-        // Under a clock, a lemma replays only if it names the state itself, and not what that was computed from.
+        // Under a clock, what the state was computed from says little about it.
         let has_clocks = self.flags.keys().any(|active| !active.is_true());
         let is_spelled_out = |var: Var| is_unnamed(var) && !(has_clocks && system.variables[&var].role == Role::State);
         let unnamed = definitions.into_iter().filter(|(var, _)| is_spelled_out(*var)).collect();
-        Ok(Expansion { system: Rc::new(system), properties: self.properties, premises: self.premises, cyclic, unnamed })
+        Ok(Expansion { system: Rc::new(system), properties: self.properties, premises: self.premises, cycle, unnamed })
     }
+}
+
+/// The named streams of a shortest cycle of definitions, from `start` on.
+fn cycle_through(start: Var, definitions: &OrderedMap<Var, Term>) -> Vec<Var> {
+    let (mut readers, mut position) = (OrderedMap::from_iter([(start, start)]), 0);
+    while let Some((&reader, _)) = readers.get_index(position) {
+        let read = definitions.get(&reader).map(|value| value.current_vars()).unwrap_or_default();
+        if read.contains(&start) {
+            let back = std::iter::successors(Some(reader), |var| (*var != start).then(|| readers[var]));
+            let mut cycle: Vec<Var> = back.filter(|var| *var == start || !is_unnamed(*var)).collect();
+            cycle.reverse();
+            return cycle;
+        }
+        read.into_iter().for_each(|var| _ = readers.entry(var).or_insert(reader));
+        position += 1;
+    }
+    vec![start]
 }
 
 /// Streams that together lie on every cycle of definitions. They become unknowns, and the rest stay functions.

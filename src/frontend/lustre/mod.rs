@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
-use crate::ir::{Assertion, Map, Modality, Path, Property, System, Term};
+use crate::ir::{Assertion, Map, Modality, Path, Property, Set, System, Term, Var};
 use expansion::{Expansion, expand};
 pub use index::index;
 use show::Printer;
@@ -23,7 +23,7 @@ use template::Model;
 struct Lustre {
     model: Model,
     /// The nodes whose calls have been written out, by position. The main one always has been.
-    expanded: Map<usize, (Expansion, OnceCell<Printer>)>,
+    expanded: Map<usize, (Expansion, OnceCell<[Printer; 2]>)>,
 }
 
 pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> Loaded {
@@ -39,17 +39,35 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
     let model = check::check(&declarations, &settings, options.records_visits, &mut diagnostics);
     let top = model.main.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
     let main = top.and_then(|top| expand(&model, top).map_err(|error| diagnostics.push(error)).ok());
-    if let Some((stream, span)) = main.as_ref().and_then(|main| main.cyclic) {
-        let warning = Diagnostic::warning(span, format!("`{}` depends on itself with no `pre` between", stream.name()));
-        diagnostics.push(warning.help("it takes any value that solves the equations; a step with none does not exist"));
-    }
+    diagnostics.extend(main.as_ref().and_then(|main| cycle_warning(&main.cycle)));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     let valid = !diagnostics.iter().any(Diagnostic::is_error);
     let expanded = top.zip(main).map(|(top, main)| (top, (main, OnceCell::new()))).into_iter().collect();
     (valid.then(|| Box::new(Lustre { model, expanded }) as _), diagnostics)
 }
 
+fn cycle_warning(cycle: &[(Var, Span)]) -> Option<Diagnostic> {
+    const MOST_SHOWN: usize = 8;
+    let (stream, span) = cycle.first()?;
+    let mut warning =
+        Diagnostic::warning(*span, format!("`{}` depends on itself with no `pre` between", stream.name()));
+    let mut shown = Set::default();
+    for ((reader, span), (read, _)) in cycle.iter().zip(cycle.iter().cycle().skip(1)).take(MOST_SHOWN) {
+        if shown.insert(*span) {
+            warning = warning.label(*span, format!("`{}` reads `{}` in the same step", reader.name(), read.name()));
+        }
+    }
+    Some(warning.help("it takes any value that solves the equations; a step with none does not exist"))
+}
+
 impl Lustre {
+    /// One for reading, and one that names the state.
+    fn printers(&self, system: &System) -> &[Printer; 2] {
+        let node = self.model.nodes.get_index_of(system.name.as_str()).expect("a system has the name of its node");
+        let (expansion, printers) = &self.expanded[&node];
+        printers.get_or_init(|| [false, true].map(|names_state| Printer::new(expansion, names_state)))
+    }
+
     fn main(&self) -> Lowered<&Expansion> {
         let main = self.model.main.ok_or_else(|| vec![Diagnostic::usage("the program has no node with a body")])?;
         Ok(&self.expanded[&main].0)
@@ -93,9 +111,11 @@ impl Program for Lustre {
     }
 
     fn show(&self, system: &System, formula: Term) -> String {
-        let node = self.model.nodes.get_index_of(system.name.as_str()).expect("a system has the name of its node");
-        let (expansion, printer) = &self.expanded[&node];
-        printer.get_or_init(|| Printer::new(expansion)).show(formula)
+        self.printers(system)[0].show(formula)
+    }
+
+    fn write(&self, system: &System, formula: Term) -> String {
+        self.printers(system)[1].show(formula)
     }
 
     fn main_file(&self) -> Option<FileId> {

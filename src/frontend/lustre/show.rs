@@ -3,7 +3,7 @@
 //! The IR's integers are also reals, and Lustre's are not: every number is written for the type that its place wants.
 
 use super::expansion::{Expansion, preference};
-use crate::ir::{Linear, Map, Number, Op, Relation, Sort, Term, Value, Var};
+use crate::ir::{Linear, Map, Number, Op, Relation, Role, Sort, Term, Value, Var};
 
 /// Loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -32,11 +32,15 @@ pub struct Printer {
 }
 
 impl Printer {
-    pub fn new(Expansion { system, unnamed, .. }: &Expansion) -> Printer {
+    /// What an unnamed part of the state was computed from says the same only in reachable states. An induction step
+    /// starts anywhere, so a lemma for one needs `names_state`.
+    pub fn new(Expansion { system, unnamed, .. }: &Expansion, names_state: bool) -> Printer {
+        let mut unnamed = unnamed.clone();
+        unnamed.retain(|var, _| !(names_state && system.variables[var].role == Role::State));
         let mut values = system.inlined_definitions();
         values.retain(|var, value| matches!(value.op(), Op::Ite | Op::And | Op::Or) && !unnamed.contains_key(var));
         values.sort_by_cached_key(|var, _| std::cmp::Reverse(preference(*var)));
-        Printer { names: values.into_iter().map(|(var, value)| (value, var)).collect(), unnamed: unnamed.clone() }
+        Printer { names: values.into_iter().map(|(var, value)| (value, var)).collect(), unnamed }
     }
 
     pub fn show(&self, formula: Term) -> String {

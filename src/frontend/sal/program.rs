@@ -155,6 +155,10 @@ impl Program for Sal {
         all.map(name).collect()
     }
 
+    fn has_entry(&self) -> bool {
+        false
+    }
+
     fn sibling(&self, target: &str, name: &str) -> String {
         match target.rsplit_once('!') {
             Some((instance, _)) if !name.contains('!') => format!("{instance}!{name}"),

@@ -6,7 +6,7 @@
 use super::lower::{Module, constant_text};
 use super::syntax::quoted_if_needed;
 use super::types::{Family, Integer, Scalar};
-use crate::ir::{BitsOp, Linear, Number, Op, Relation, Sign, Sort, Term, Value, Var};
+use crate::ir::{BitsOp, Linear, Number, Op, Relation, Sign, Sort, Term, Value, Var, Word};
 
 /// Loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -22,6 +22,9 @@ enum Level {
 }
 
 type Text = (String, Level);
+
+/// A word that takes more operators than this to write out, as the arithmetic of reals does, is only described.
+const MOST_OPERATORS: usize = 300;
 
 pub fn show(module: &Module, formula: Term) -> String {
     Printer(module).text(formula.replace(Term::var(module.started), Term::bool(true))).0
@@ -59,11 +62,11 @@ impl Printer<'_> {
                 let is_name = !sort.name().is_empty()
                     && !element.starts_with(|first: char| first.is_ascii_digit() || first == '-');
                 (
-                    if is_name { format!("{}.{element}", quoted_if_needed(sort.name())) } else { element.clone() },
+                    if is_name { format!("{}#{element}", quoted_if_needed(sort.name())) } else { element.clone() },
                     Level::Atom,
                 )
             }
-            Op::Const(value @ Value::Bits(word)) => (format!("{}#{value}", word_type(word.width())), Level::Atom),
+            Op::Const(Value::Bits(word)) => (literal(word.width(), word.unsigned()), Level::Atom),
             Op::Const(value) => (
                 value.to_string(),
                 if term.as_number().is_some_and(Number::is_negative) { Level::Unary } else { Level::Atom },
@@ -197,6 +200,9 @@ impl Printer<'_> {
     fn word(&self, operator: BitsOp, term: Term) -> Text {
         let args = term.args();
         let infix = |operator, level| self.joined(args, operator, level);
+        let cut = |text: Text| {
+            if is_whole(term.width()) { text } else { masked(text, term.width(), term.width()) }
+        };
         match operator {
             BitsOp::Bit(position) => {
                 match args[0].as_var().filter(|var| matches!(self.0.types.get(var), Some(Scalar::Integer(_)))) {
@@ -205,19 +211,54 @@ impl Printer<'_> {
                 }
             }
             BitsOp::ToInteger(sign) => self.read_as(args[0], sign),
-            _ if !is_whole(term.width()) => phrase(term),
-            BitsOp::Not => (format!("NOT {}", self.above(args[0], Level::Unary)), Level::Unary),
+            _ if self.0.words.contains_key(&term) => (self.0.words[&term].clone(), Level::Atom),
+            _ if term.width() > 64 || !self.is_small(term) => phrase(term),
+            BitsOp::Not => cut((format!("NOT {}", self.above(args[0], Level::Unary)), Level::Unary)),
             BitsOp::And => infix(" AND ", Level::And),
             BitsOp::Or => infix(" OR ", Level::Or),
             BitsOp::Xor => infix(" XOR ", Level::Xor),
-            BitsOp::Add => infix(" + ", Level::Sum),
-            BitsOp::Sub => infix(" - ", Level::Sum),
-            BitsOp::Mul => infix(" * ", Level::Product),
-            BitsOp::ShiftLeft => self.call("SHL", args),
+            BitsOp::Add => cut(infix(" + ", Level::Sum)),
+            BitsOp::Sub => cut(infix(" - ", Level::Sum)),
+            BitsOp::Mul => cut(infix(" * ", Level::Product)),
+            BitsOp::ShiftLeft => cut(self.call("SHL", args)),
             BitsOp::ShiftRight(Sign::Unsigned) => self.call("SHR", args),
-            BitsOp::FromInteger(width) => self.call(&format!("TO_{}", word_type(width)), args),
+            BitsOp::FromInteger(width) => cut(self.call(&format!("TO_{}", word_type(width)), args)),
+            BitsOp::Extract { low, width } if args[0].width() <= 64 => {
+                let shifted = if low == 0 { self.text(args[0]) } else { shift("SHR", self.text(args[0]), low) };
+                let is_top = low + width == args[0].width();
+                converted(
+                    if is_top { shifted } else { masked(shifted, args[0].width(), width) },
+                    args[0].width(),
+                    width,
+                )
+            }
+            BitsOp::Concat => self.concatenation(term),
             _ => phrase(term),
         }
+    }
+
+    fn concatenation(&self, term: Term) -> Text {
+        let (mut parts, mut low) = (Vec::new(), term.width());
+        for part in term.args() {
+            low -= part.width();
+            let text = converted(self.text(*part), part.width(), term.width());
+            if !part.as_word().is_some_and(Word::is_zero) {
+                parts.push(if low == 0 { text } else { shift("SHL", text, low) });
+            }
+        }
+        match &parts[..] {
+            [only] => only.clone(),
+            _ => (Vec::from_iter(parts.into_iter().map(|part| enclosed(part, Level::And))).join(" OR "), Level::Or),
+        }
+    }
+
+    fn is_small(&self, word: Term) -> bool {
+        let (mut pending, mut operators) = (vec![word], 0);
+        while let Some(term) = pending.pop().filter(|_| operators <= MOST_OPERATORS) {
+            operators += 1;
+            pending.extend(term.args().iter().filter(|_| !self.0.words.contains_key(&term)));
+        }
+        operators <= MOST_OPERATORS
     }
 }
 
@@ -229,12 +270,34 @@ fn is_whole(width: u32) -> bool {
     matches!(width, 8 | 16 | 32 | 64)
 }
 
+/// A word of an odd width is written in the next wider type, with zeros above it.
+fn container(width: u32) -> u32 {
+    width.next_power_of_two().max(8)
+}
+
 fn word_type(width: u32) -> String {
-    if is_whole(width) {
-        Scalar::Integer(Integer::bit_string(width)).name().into()
+    if width <= 64 {
+        Scalar::Integer(Integer::bit_string(container(width))).name().into()
     } else {
         format!("\"{width} bits\"")
     }
+}
+
+fn literal(width: u32, bits: u128) -> String {
+    format!("{}#{}", word_type(width), Value::Bits(Word::new(container(width), bits)))
+}
+
+/// The `kept` lowest bits of a word of this width.
+fn masked(word: Text, width: u32, kept: u32) -> Text {
+    (format!("{} AND {}", enclosed(word, Level::And), literal(width, (1 << kept) - 1)), Level::And)
+}
+
+fn shift(function: &str, (word, _): Text, distance: u32) -> Text {
+    (format!("{function}({word}, {distance})"), Level::Atom)
+}
+
+fn converted(word: Text, from: u32, to: u32) -> Text {
+    if container(from) == container(to) { word } else { (format!("TO_{}({})", word_type(to), word.0), Level::Atom) }
 }
 
 /// Names the variables, since the term itself may be a whole circuit.

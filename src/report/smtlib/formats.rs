@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::terms::{Printer, inert, junction, sort};
 use crate::evidence::{Obligation, Relation, distinguishing};
-use crate::ir::{Enumeration, OrderedSet, Proof, Rewriter, Role, Sort, Term, Var};
+use crate::ir::{Enumeration, OrderedMap, OrderedSet, Proof, Rewriter, Role, Sort, Term, Var};
 use crate::solver::Deadline;
 
 struct Script {
@@ -12,8 +12,10 @@ struct Script {
     /// Constants, inputs and state variables.
     state: Vec<Var>,
     choices: Vec<Var>,
-    /// Defines `valid`, `init`, `step` and `claim`.
-    definitions: String,
+    /// Of `valid`, `init`, `step` and `claim`.
+    bodies: OrderedMap<&'static str, String>,
+    /// The definitions that the next query needs, by name.
+    instances: OrderedMap<String, String>,
 }
 
 impl Script {
@@ -28,7 +30,8 @@ impl Script {
         let variables = system.variables.keys().copied().filter(|var| !relation.definitions.contains_key(var));
         let (choices, state): (Vec<Var>, Vec<Var>) =
             variables.partition(|var| system.variables[var].role == Role::Choice);
-        let mut script = Script { printer: Printer::default(), state, choices, definitions: String::new() };
+        let (printer, bodies, instances) = Default::default();
+        let mut script = Script { printer, state, choices, bodies, instances };
 
         let mut conjunction = |script: &mut Script, ranged: &[Var], formulas: &[&[Term]]| {
             let mut parts: Vec<String> = ranged.iter().flat_map(|var| script.printer.range(*var, "now")).collect();
@@ -40,11 +43,31 @@ impl Script {
         let init = conjunction(&mut script, &choices, &[&relation.init]);
         let step = conjunction(&mut script, &choices, &[&relation.step]);
         let claim = conjunction(&mut script, &[], &[lemmas, &[obligation.invariant]]);
-        for (name, body) in [("valid", valid), ("init", init), ("step", step), ("claim", claim)] {
-            let parameters = script.binders(&script.parameters(name, "now", "next"));
-            _ = writeln!(script.definitions, "(define-fun {name} ({parameters}) Bool\n{body})");
-        }
+        script.bodies.extend([("valid", valid), ("init", init), ("step", step), ("claim", claim)]);
         script
+    }
+
+    fn definitions(&mut self) -> String {
+        let bodies = self.bodies.clone();
+        let define = |(name, body): (&str, String)| {
+            format!("(define-fun {name} ({}) Bool\n{body})\n", self.binders(&self.parameters(name, "now", "next")))
+        };
+        bodies.into_iter().map(define).collect()
+    }
+
+    /// Names one of the formulas at a frame. Some versions of z3 take exponential time to read a function that has
+    /// both parameters and many conditionals, so this has none.
+    fn instance(&mut self, function: &str, frame: usize) -> String {
+        let (now, next) = (frame.to_string(), (frame + 1).to_string());
+        let pairs = self.parameters(function, "now", "next").into_iter().zip(self.parameters(function, &now, &next));
+        let bind = |((var, formal), (_, actual))| {
+            format!("({} {})", self.printer.symbol(var, formal), self.printer.symbol(var, actual))
+        };
+        let bindings: Vec<String> = pairs.filter(|((var, _), _)| !var.is_rigid()).map(bind).collect();
+        let (name, body) = (format!("{function}{frame}"), &self.bodies[function]);
+        let body = if bindings.is_empty() { body.clone() } else { format!("(let ({})\n{body})", bindings.join(" ")) };
+        self.instances.insert(name.clone(), format!("(define-fun {name} () Bool\n{body})\n"));
+        name
     }
 
     fn parameters<'a>(&self, function: &str, now: &'a str, next: &'a str) -> Vec<(Var, &'a str)> {
@@ -75,20 +98,21 @@ impl Script {
     }
 
     fn query(&mut self, title: &str, last_frame: usize, assertions: &[String]) -> String {
-        let mut text = format!("; {title}\n(set-logic ALL)\n{}", self.definitions);
+        let mut text = format!("; {title}\n(set-logic ALL)\n");
         let all = [&self.state[..], &self.choices].concat();
         for frame in 0..=last_frame {
             text += &self.declare(all.iter().copied().filter(|var| frame == 0 || !var.is_rigid()), &frame.to_string());
         }
+        text.extend(self.instances.drain(..).map(|(_, definition)| definition));
         assertions.iter().for_each(|assertion| _ = writeln!(text, "(assert {assertion})"));
         text + "(check-sat)\n(reset)\n"
     }
 
     /// The first state breaks the claim, or a valid second one does, and so on.
     fn broken_within(&mut self, frame: usize, k: usize) -> String {
-        let (valid, claim) = (self.at("valid", frame), self.at("claim", frame));
+        let (valid, claim) = (self.instance("valid", frame), self.instance("claim", frame));
         let later = if frame + 1 < k {
-            format!("(and {} {})", self.at("step", frame), self.broken_within(frame + 1, k))
+            format!("(and {} {})", self.instance("step", frame), self.broken_within(frame + 1, k))
         } else {
             "false".into()
         };
@@ -113,9 +137,12 @@ impl Script {
             .filter_map(|var| if let Sort::Enum(sort) = var.sort() { Some(sort) } else { None })
             .collect();
         let line = |sort: &Enumeration| {
+            // A list of values that the source does not name is known by the variables that hold it.
+            let holders = self.state.iter().filter(|var| var.sort() == Sort::Enum(*sort)).map(|var| var.name());
+            let name = if sort.name().is_empty() { Vec::from_iter(holders).join(", ") } else { sort.name().into() };
             let elements: Vec<String> =
                 sort.elements().iter().enumerate().map(|(at, name)| format!("{at} = {name}")).collect();
-            format!("; {}\n", inert(&format!("{}: {}", sort.name(), elements.join(", "))))
+            format!("; {}\n", inert(&format!("{name}: {}", elements.join(", "))))
         };
         enumerations.iter().map(line).collect()
     }
@@ -130,14 +157,14 @@ pub fn render_certificate(name: &str, obligation: Obligation, proof: &Proof, rel
     }
     text += &script.legend();
     if k > 0 {
-        let base = [script.at("init", 0), script.broken_within(0, k)];
+        let base = [script.instance("init", 0), script.broken_within(0, k)];
         text += &script.query(&format!("Base case of {name}"), k - 1, &base);
     }
-    let mut step = vec![script.at("valid", k), format!("(not {})", script.at("claim", k))];
+    let mut step = vec![script.instance("valid", k), format!("(not {})", script.instance("claim", k))];
     let all = |_| Vec::from_iter(obligation.system.state_vars());
     let distinct = proof.acyclic.then(|| distinguishing(obligation.system, Deadline::NEVER).unwrap_or_else(all));
     for frame in 0..k {
-        step.extend(["valid", "claim", "step"].map(|function| script.at(function, frame)));
+        step.extend(["valid", "claim", "step"].map(|function| script.instance(function, frame)));
         if let Some(vars) = &distinct {
             step.extend((frame + 1..=k).map(|later| script.distinct(vars, frame, later)));
         }
@@ -149,7 +176,7 @@ pub fn render_certificate(name: &str, obligation: Obligation, proof: &Proof, rel
 pub fn render_horn(obligation: Obligation) -> String {
     let mut script = Script::new(obligation, &[]);
     let sorts: Vec<String> = script.state.iter().map(|var| sort(var.sort())).collect();
-    let mut text = format!("(set-logic HORN)\n{}{}", script.legend(), script.definitions);
+    let mut text = format!("(set-logic HORN)\n{}{}", script.legend(), script.definitions());
     _ = writeln!(text, "(declare-fun reachable ({}) Bool)", sorts.join(" "));
     let [reachable, valid, init, step, claim] =
         ["reachable", "valid", "init", "step", "claim"].map(|f| script.at(f, 0));
@@ -185,7 +212,7 @@ pub fn render_vmt(obligation: Obligation) -> String {
         );
         kept.extend(var.is_rigid().then(|| format!("(= {next} {now})")));
     }
-    text += &script.definitions;
+    text += &script.definitions();
     let [valid, init, step, claim] = ["valid", "init", "step", "claim"].map(|function| script.at(function, 0));
     let trans = junction("and", "true", [valid.clone(), step, script.at("valid", 1)].into_iter().chain(kept).collect());
     _ = writeln!(text, "(define-fun initial () Bool (! (and {valid} {init}) :init true))");

@@ -154,7 +154,7 @@ impl Encoder {
     }
 
     fn variable(&mut self, var: Var, frame: usize) -> Encoded {
-        let Substitution { definitions, initial, next } = &self.substitution;
+        let Substitution { definitions, initial, next, .. } = &self.substitution;
         let equation = definitions.get(&var).map(|value| (*value, frame)).or_else(|| match frame.checked_sub(1) {
             None => initial.get(&var).map(|value| (*value, 0)),
             Some(before) => next.get(&var).map(|value| (*value, before)),
@@ -162,6 +162,7 @@ impl Encoder {
         match equation.map(|(value, frame)| self.encode(value, frame)) {
             Some(Encoded::Cases(cases)) => Encoded::Cases(cases.restricted(|value| var.range().contains(value))),
             Some(plain) => plain,
+            None if self.substitution.data.contains(&var) => self.within(var.sort(), var.range()),
             None => self.unknown(var.sort(), var.range()),
         }
     }
@@ -174,6 +175,10 @@ impl Encoder {
         if let Some(values) = values {
             return Encoded::Cases(Cases::unknown(&self.yices, values, &mut self.axioms));
         }
+        self.within(sort, range)
+    }
+
+    fn within(&mut self, sort: Sort, range: &Interval) -> Encoded {
         let unknown = self.plain_unknown(sort);
         let yices = &self.yices;
         self.axioms.extend(range.low.iter().map(|low| yices.compare(yices.number(low), Relation::AtMost, unknown)));

@@ -51,6 +51,8 @@ pub struct Substitution {
     pub initial: Rc<OrderedMap<Var, Term>>,
     /// Give the variable at each later frame, when read at the frame before.
     pub next: Rc<OrderedMap<Var, Term>>,
+    /// Variables that become numbers, however few their values.
+    pub data: Rc<Set<Var>>,
 }
 
 pub struct Solver {

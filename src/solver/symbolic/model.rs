@@ -11,6 +11,9 @@ use crate::solver::bits::Algebra;
 use crate::solver::cudd::{Bdd, Exhausted, Manager, Pair};
 use crate::solver::{Deadline, Stop};
 
+/// A small observer steers, and is best on top. There, a large one would split a set by each subset of its flags.
+const MOST_ON_TOP: usize = 24;
+
 pub struct Model {
     pub(super) space: Rc<Space>,
     pub(super) system: Rc<System>,
@@ -122,7 +125,7 @@ impl Model {
         {
             let role = added.variables[var].role;
             if role != Role::Choice || is_read(*var) {
-                space.declare(*var, domain)?;
+                space.declare(*var, domain, added.variables.len() <= MOST_ON_TOP)?;
             }
             match role {
                 Role::Choice => {}

@@ -39,7 +39,7 @@ impl Model {
         let mut conjuncts = Vec::new();
         for var in free.iter().rev() {
             let domain = Domain::of(*var).unwrap_or_else(|| finite::domains(&self.system)[var].clone());
-            self.space.declare(*var, &domain)?;
+            self.space.declare(*var, &domain, true)?;
             conjuncts.push(self.space.well_spelt(*var, false));
         }
         let spare = finite::infinite(&self.system);

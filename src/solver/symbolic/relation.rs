@@ -148,7 +148,11 @@ impl Translator<'_> {
             return Ok(alternatives.remove(0));
         }
         let selector = Var::integer("alternative", crate::ir::Interval::new(0, alternatives.len() - 1));
-        self.space.declare(selector, &Domain::between(selector.sort(), 0.into(), (alternatives.len() - 1).into()))?;
+        self.space.declare(
+            selector,
+            &Domain::between(selector.sort(), 0.into(), (alternatives.len() - 1).into()),
+            true,
+        )?;
         let written: BTreeSet<Pair> =
             alternatives.iter().flat_map(|alternative| &alternative.written).copied().collect();
         let mut conjuncts = vec![self.space.well_spelt(selector, false)];

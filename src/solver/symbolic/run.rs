@@ -14,7 +14,7 @@ impl Model {
         let choices: Vec<Var> = system.with_role(Role::Choice).collect();
         let domains = finite::domains(system);
         for var in choices.iter().rev() {
-            space.declare(*var, &domains[var])?;
+            space.declare(*var, &domains[var], true)?;
             let slot = space.slot(*var);
             blaster.bind(Term::var(*var), slot.domain.spelt_by(space.row(&slot, false)));
         }

@@ -73,10 +73,14 @@ impl Space {
         self.slots.borrow_mut().insert(var, Rc::new(slot));
     }
 
-    /// Gives a variable bits at the top of the order, unless it has some.
-    pub(super) fn declare(&self, var: Var, domain: &Domain) -> Result<(), Exhausted> {
+    /// Gives a variable bits at the top or the bottom of the order, unless it has some.
+    pub(super) fn declare(&self, var: Var, domain: &Domain, on_top: bool) -> Result<(), Exhausted> {
         if !self.slots.borrow().contains_key(&var) {
-            let pairs = (0..domain.width()).map(|_| self.manager.new_pair(true)).collect::<Result<_, _>>()?;
+            let mut pairs =
+                (0..domain.width()).map(|_| self.manager.new_pair(on_top)).collect::<Result<Vec<_>, _>>()?;
+            if !on_top {
+                pairs.reverse();
+            }
             self.add(var, Slot { domain: domain.clone(), pairs });
         }
         Ok(())

@@ -8,6 +8,7 @@ use super::interpret::{Instance, Run, Value};
 use super::syntax::{self, Node};
 use super::{generate, run};
 use crate::seeds::for_each_seed;
+use crate::support::Folder;
 
 const DEPTH: usize = 3;
 /// With more unknown first values than this, a program takes too long to explore.
@@ -126,4 +127,16 @@ fn each_engine_alone_agrees_with_the_interpreter() {
 fn prove_agrees_with_the_interpreter() {
     let (late, safe) = compare(1000..1030, &["prove", "--timeout", "2", "--no-faults"]);
     assert!(late > 20 && safe > 5, "{late} and {safe}");
+}
+
+/// Induction alone proves most of these programs, and would leave no lemmas to write.
+#[test]
+fn emitted_lemmas_replay() {
+    let replays = (2000..2060).map(|seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let text = syntax::text(&generate::program(&mut random), &mut random);
+        Folder::with("m.lus", text).replay_proofs("m.lus", &["--engine", ["ic3", "lemmas"][seed as usize % 2]])
+    });
+    let count: usize = replays.sum();
+    assert!(count >= 10, "{count}");
 }

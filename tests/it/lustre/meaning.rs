@@ -36,7 +36,7 @@ fn an_unguarded_pre_is_any_value_of_its_type_and_belongs_to_one_stream_of_one_ca
           --%PROPERTY "ok_later" true -> pre x = pre y and delay(x) = delay(x);
           --%PROPERTY "bad_copy" pre x = pre y;
           --%PROPERTY "bad_calls" delay(x) = delay(x);
-          --%PROPERTY "bad_constant" pre 0 = 0;
+          --%PROPERTY "ok_constant" pre 0 = 0;
         tel"#;
     assert!(decide(text, &[]).is_empty());
 }
@@ -173,4 +173,19 @@ fn lemmas_about_the_memory_of_a_call_on_a_clock_replay() {
     let words = shlex::split(replay.unwrap_or_else(|| panic!("{first}")).1).expect("a command line");
     let second = folder.run(&words.iter().map(String::as_str).collect::<Vec<_>>());
     assert_eq!(second.status, 0, "{second}\n{}", folder.read("out.lus"));
+}
+
+#[test]
+fn a_constant_has_its_value_before_the_first_step() {
+    let text = "const N = 3; const M : int;
+        node main(x : int) returns (); let check \"constant\" pre N = N and pre (M + 1) > M; check \"stream\" pre x = x; tel";
+    let run = run(text, &["prove"]);
+    assert_eq!([run.verdict("constant"), run.verdict("stream")], ["proved", "violated"]);
+}
+
+#[test]
+fn the_warning_on_a_cycle_follows_it() {
+    let text = "node main() returns (a, b : bool); let\n a = not b;\n b = not a;\n check a <> b; tel";
+    let said = run(text, &["check"]).stderr;
+    assert!(said.contains("`a` reads `b` in the same step") && said.contains("`b` reads `a`"), "{said}");
 }

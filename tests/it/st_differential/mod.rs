@@ -4,6 +4,7 @@
 mod engines;
 mod generate;
 mod interpret;
+mod replay;
 mod syntax;
 
 use std::collections::{BTreeSet, HashMap};

@@ -137,7 +137,10 @@ impl Checker<'_> {
         self.settle_hazards(known);
         let scope = self.memory("`pre`", span)?;
         let sorts = value.ty.leaves("").into_iter().map(|(_, sort, _)| sort);
-        let leaves = value.leaves.iter().zip(sorts).map(|(leaf, sort)| scope.previous(*leaf, sort, span)).collect();
+        // What never changes had the same value before the first step.
+        let earlier =
+            |(leaf, sort): (&Term, _)| if leaf.has_current() { scope.previous(*leaf, sort, span) } else { *leaf };
+        let leaves = value.leaves.iter().zip(sorts).map(earlier).collect();
         Some(Typed { ty: value.ty, leaves })
     }
 

@@ -64,7 +64,7 @@ impl Scope {
     /// `pre` of one leaf. The same leaf always gives the same variable, and so the same value at the first step.
     pub fn previous(&mut self, leaf: Term, sort: Sort, span: Span) -> Term {
         let known = leaf.as_var().filter(|var| self.leaves.contains(var)).or(self.named.get(&(leaf, sort)).copied());
-        // The `pre` of a stream, the result of a call and a constant keep their subrange, unless read as a real.
+        // The `pre` of a stream and the result of a call keep their subrange, unless read as a real.
         let range = leaf.as_var().filter(|_| sort == Sort::Int).map_or(Interval::ALL, |var| var.range().clone());
         let stream = known.unwrap_or_else(|| {
             let stream = match sort {

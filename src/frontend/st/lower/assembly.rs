@@ -14,19 +14,20 @@ use crate::diagnostic::Span;
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::types::Scalar;
 use crate::ir::{
-    Action, Command, FaultKind, Guess, Hazard, Map, Modality, Notation, Path, Property, Role, Shape, Signal,
-    SignalKind, Sort, Stage, System, Term, Var,
+    Action, Command, FaultKind, Guess, Hazard, Map, Modality, Notation, OrderedMap, Path, Property, Role, Shape,
+    Signal, SignalKind, Sort, Stage, System, Term, Var,
 };
 
 #[derive(Default)]
 struct Assembly {
     system: System,
-    initial: Vec<(Var, Option<Term>)>,
+    initial: OrderedMap<Var, Option<Term>>,
     /// Inputs have their initial values before the first scan, so that traces start tidily.
     initial_inputs: Vec<Term>,
     updates: Vec<(Var, Option<Term>)>,
     hazards: Vec<Hazard>,
     types: Map<Var, Scalar>,
+    words: Map<Term, String>,
     /// For each loop that may be given up: whether it has been, and the guess that something then goes wrong.
     doubts: Vec<(Term, Term)>,
 }
@@ -74,10 +75,10 @@ pub fn assemble(task: &Task, scan: Scan, sorts: &mut Sorts, arithmetic: &mut Ari
         observer.init = Action::Command(Command::assigning([(now, Some(Term::number(0)))], Term::bool(true)));
         observer.step = Action::Command(Command::assigning([(now, later)], Term::bool(true)));
     }
-    let Assembly { mut system, initial, initial_inputs, updates, hazards, types, .. } = assembly;
+    let Assembly { mut system, initial, initial_inputs, updates, hazards, types, words, .. } = assembly;
     system.init = Action::Command(Command::assigning(initial, Term::all(initial_inputs)));
     system.step = Action::Command(Command { hazards, ..Command::assigning(updates, Term::bool(true)) });
-    Module { system: Rc::new(system.finish()), properties, premises: scan.premises, types, started }
+    Module { system: Rc::new(system.finish()), properties, premises: scan.premises, types, words, started }
 }
 
 impl Assembly {
@@ -114,6 +115,7 @@ impl Assembly {
                 }
             }
             self.signal(cell, state, signal, sorts);
+            self.words.extend((state.vars.len() > 1).then(|| (state.value, cell.name.clone())));
             let type_of = |var: &Var| if var.sort() == Sort::Bool { Scalar::Bool } else { cell.scalar };
             self.types.extend(state.vars.iter().map(|var| (*var, type_of(var))));
         }
@@ -135,7 +137,7 @@ impl Assembly {
 
     fn state(&mut self, var: Var, span: Option<Span>, initial: Term, next: Term) {
         self.system.declare(var, Role::State, span);
-        self.initial.push((var, Some(initial)));
+        self.initial.insert(var, Some(initial));
         self.updates.push((var, Some(next)));
     }
 
@@ -147,9 +149,8 @@ impl Assembly {
 
     /// That the state variables of `formula` have their initial values.
     fn at_first(&self, formula: Term) -> Term {
-        let vars = formula.current_vars();
-        let read = self.initial.iter().filter(|(var, _)| vars.contains(var));
-        Term::all(read.filter_map(|(var, value)| Some(Term::var(*var).equals((*value)?))))
+        let is_initial = |var: Var| Some(Term::var(var).equals((*self.initial.get(&var)?)?));
+        Term::all(formula.current_vars().into_iter().filter_map(is_initial))
     }
 
     fn guess(&mut self, guess: Guess) {

@@ -44,6 +44,8 @@ pub struct Module {
     pub premises: Vec<(String, crate::ir::Term, crate::diagnostic::Span)>,
     /// The type of each variable that has a name in the source.
     pub types: Map<Var, Scalar>,
+    /// The names of the words that are held as one variable for each bit.
+    pub words: Map<crate::ir::Term, String>,
     /// False only before the first scan.
     pub started: Var,
 }
