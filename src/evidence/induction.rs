@@ -5,11 +5,10 @@
 
 use std::rc::Rc;
 
+use super::functions::{Functions, always_fits};
 use super::{Checked, Rejection, distinguishing, require};
-use crate::ir::{Action, Op, OrderedMap, Proof, Role, Sort, System, Term, Update, Var};
+use crate::ir::{Action, OrderedMap, Proof, Role, System, Term, Var};
 use crate::solver::{Deadline, Solver, Substitution, Workload, pieces};
-
-type Values = OrderedMap<Var, Term>;
 
 /// What a proof must show.
 #[derive(Clone, Copy)]
@@ -49,10 +48,11 @@ impl Queries {
             && !claim.is_temporal()
             && claim.current_vars().iter().all(|var| system.variables.get(var).is_some_and(|v| v.role != Role::Choice));
         require(is_state_formula, || "a lemma is not a formula over the state".into())?;
-        let (initial, next) = (Rc::new(constant_starts(system)), Rc::new(total_functions(system)));
+        let (initial, next) = (Functions::starting(system), Functions::stepping(system));
         let relation = Relation::except(system, &initial, &next);
         let (definitions, data) = (relation.definitions.clone(), Rc::new(system.sorted_data()));
-        let substitution = Substitution { definitions, initial, next, data };
+        let substitution =
+            Substitution { definitions, initial: Rc::new(initial.values), next: Rc::new(next.values), data };
         let in_every_state = Term::all(relation.state.iter().chain(known).copied());
         let distinct = proof.acyclic.then(|| distinguishing(system, Deadline::NEVER)).transpose()?;
         Ok(Queries { relation, substitution, in_every_state, claim, pieces: pieces(claim), k: proof.k, distinct })
@@ -97,11 +97,11 @@ pub struct Relation {
 
 impl Relation {
     pub fn of(system: &System) -> Relation {
-        Relation::except(system, &Values::default(), &Values::default())
+        Relation::except(system, &Functions::default(), &Functions::default())
     }
 
-    /// Says nothing of these initial and next values.
-    fn except(system: &System, initial: &Values, next: &Values) -> Relation {
+    /// Says only that these initial and next values are in range.
+    fn except(system: &System, initial: &Functions, next: &Functions) -> Relation {
         let mut state = state_conditions(system);
         let mut definitions = OrderedMap::default();
         for (var, value) in system.definitions() {
@@ -116,54 +116,19 @@ impl Relation {
     }
 }
 
-/// A substituted variable is trusted to lie in its range.
-fn always_fits(var: Var, value: Term) -> bool {
-    var.sort() != Sort::Int || (value.sort() == Sort::Int && var.range().includes(value.bounds()))
-}
-
-/// What the action assigns whichever commands fire, and always within the type. That can block no step, so a solver
-/// need know it only where a query reads it.
-fn certain_values(system: &System, action: &Action) -> Values {
-    let value = |(var, updates): (Var, Vec<(Term, &Update)>)| match updates[..] {
-        [(fires, update)] if fires.is_true() && has_role(system, var, Role::State) => {
-            update.value.filter(|value| always_fits(var, *value)).map(|value| (var, value))
-        }
-        _ => None,
-    };
-    action.writers().into_iter().filter_map(value).collect()
-}
-
-fn has_role(system: &System, var: Var, role: Role) -> bool {
-    system.variables.get(&var).is_some_and(|variable| variable.role == role)
-}
-
-fn constant_starts(system: &System) -> Values {
-    certain_values(system, &system.init).into_iter().filter(|(_, value)| value.as_value().is_some()).collect()
-}
-
-/// None if any of them reads the next value of more than inputs, which could close a cycle.
-fn total_functions(system: &System) -> Values {
-    let (functions, mut is_acyclic) = (certain_values(system, &system.step), true);
-    Term::walk(functions.values().copied(), |term| {
-        is_acyclic &= !matches!(term.op(), Op::Next(var) if !has_role(system, *var, Role::Input));
-        term.has_next()
-    });
-    if is_acyclic { functions } else { Values::default() }
-}
-
 pub(super) fn state_conditions(system: &System) -> Vec<Term> {
     let inhabited = system.variables.keys().all(|var| var.value_count().is_none_or(|count| !count.is_zero()));
     system.types.iter().chain(&system.constraints).copied().chain([Term::bool(inhabited)]).collect()
 }
 
 pub(super) fn effects(system: &System, initial: bool) -> Vec<Term> {
-    effects_except(system, initial, &Values::default())
+    effects_except(system, initial, &Functions::default())
 }
 
-fn effects_except(system: &System, initial: bool, applied: &Values) -> Vec<Term> {
+fn effects_except(system: &System, initial: bool, applied: &Functions) -> Vec<Term> {
     let action = if initial { &system.init } else { &system.step };
     let writers = action.writers();
     let of_var = |var| Action::effects(var, writers.get(&var).map_or(&[], Vec::as_slice), initial);
-    let others = system.with_role(Role::State).filter(|var| !applied.contains_key(var));
-    action.conditions().into_iter().chain(others.flat_map(of_var)).collect()
+    let others = system.with_role(Role::State).filter(|var| !applied.values.contains_key(var));
+    action.conditions().into_iter().chain(others.flat_map(of_var)).chain(applied.in_range.iter().copied()).collect()
 }

@@ -5,6 +5,7 @@ mod closure;
 mod coverage;
 mod deadlock;
 mod distinct;
+mod functions;
 mod guesses;
 mod induction;
 mod pending;

@@ -132,11 +132,13 @@ fn prove_agrees_with_the_interpreter() {
 /// Induction alone proves most of these programs, and would leave no lemmas to write.
 #[test]
 fn emitted_lemmas_replay() {
-    let replays = (2000..2060).map(|seed| {
+    let mut count = 0;
+    for_each_seed(2000..2060, |seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         let text = syntax::text(&generate::program(&mut random), &mut random);
-        Folder::with("m.lus", text).replay_proofs("m.lus", &["--engine", ["ic3", "lemmas"][seed as usize % 2]])
+        count +=
+            Folder::with("m.lus", text).replay_proofs("m.lus", &["--engine", ["ic3", "lemmas"][seed as usize % 2]]);
+        true
     });
-    let count: usize = replays.sum();
     assert!(count >= 10, "{count}");
 }

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use crate::seeds::for_each_seed;
 use crate::support::Folder;
 
 const DECLARATIONS: &str = "TYPE Mode : (Idle, Busy, Done); END_TYPE
@@ -74,10 +75,11 @@ fn program(rng: &mut Rng) -> String {
 
 #[test]
 fn emitted_lemmas_replay() {
-    let replays = (0..30).map(|seed| {
+    let mut count = 0;
+    for_each_seed(0..30, |seed| {
         let options: &[&str] = [&[][..], &["--cycle-time", "10ms"], &["--engine", "ic3"]][seed as usize % 3];
-        Folder::with("m.st", program(&mut Rng::with_seed(seed))).replay_proofs("m.st", options)
+        count += Folder::with("m.st", program(&mut Rng::with_seed(seed))).replay_proofs("m.st", options);
+        true
     });
-    let count: usize = replays.sum();
     assert!(count >= 15, "{count}");
 }
