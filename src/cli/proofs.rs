@@ -97,7 +97,9 @@ impl Attempt<'_> {
             (1..).map(|number| format!("{}_lemma{number}", problem.property.name)).filter(|name| !taken.contains(name));
         let is_stated =
             |lemma: &Term| lemma.current_vars().iter().all(|var| problem.model.system.variables.contains_key(var));
-        let mut replay: Vec<String> = ["induct", "--plain", "-d", &k.to_string()].map(String::from).into();
+        // No written lemma speaks of the states before the first input, so the step must reach past them.
+        let depth = k + program.first_input_step();
+        let mut replay: Vec<String> = ["induct", "--plain", "-d", &depth.to_string()].map(String::from).into();
         replay.extend(
             self.session.common.settings.iter().flat_map(|(name, value)| ["--set".into(), format!("{name}={value}")]),
         );
@@ -109,9 +111,9 @@ impl Attempt<'_> {
         );
         let as_written = |lemma: &Term| if *lemma == safety.goal.invariant { safety.invariant } else { *lemma };
         let formulas = stages.iter().map(|stage| Term::all(stage.iter().map(as_written).filter(is_stated)));
-        for (formula, name) in formulas.filter(|formula| !formula.is_true()).zip(names) {
+        let formulas = formulas.filter(|formula| !formula.is_true());
+        for (formula, name) in formulas.filter_map(|formula| program.write(&safety.model.system, formula)).zip(names) {
             replay.extend(["-l".into(), name.clone()]);
-            let formula = program.write(&safety.model.system, formula);
             self.proofs.lemmas.push(WrittenLemma { target: problem.target.clone(), name, formula });
         }
         write_whole(path, &program.with_lemmas(&self.session.sources, &self.proofs.lemmas))?;

@@ -83,8 +83,9 @@ pub trait Program {
     fn show(&self, system: &System, formula: Term) -> String;
 
     /// Likewise, and with the same meaning in unreachable states too, even if it then reads less well.
-    fn write(&self, system: &System, formula: Term) -> String {
-        self.show(system, formula)
+    /// `None` if it speaks only of what comes before the first input step.
+    fn write(&self, system: &System, formula: Term) -> Option<String> {
+        Some(self.show(system, formula))
     }
 
     /// The file that `with_lemmas` rewrites, unless that is the first.

@@ -95,3 +95,15 @@ END_PROGRAM";
     let found = lemmas(text, "ic3");
     assert!(!found.is_empty() && found.iter().all(|lemma| !lemma.contains('(')), "{found:?}");
 }
+
+#[test]
+fn a_lemma_may_name_a_variable_with_a_space() {
+    let text = r#"PROGRAM Named
+VAR_INPUT go : BOOL; END_VAR
+VAR "the count", twice : INT; END_VAR
+IF go AND "the count" < 50 THEN "the count" := "the count" + 1; twice := twice + 2; END_IF;
+//#ASSERT twice <= 100
+END_PROGRAM"#;
+    let found = lemmas(text, "lemmas");
+    assert!(found.iter().any(|lemma| lemma.contains(r#""the count""#)), "{found:?}");
+}

@@ -114,8 +114,8 @@ impl Program for Lustre {
         self.printers(system)[0].show(formula)
     }
 
-    fn write(&self, system: &System, formula: Term) -> String {
-        self.printers(system)[1].show(formula)
+    fn write(&self, system: &System, formula: Term) -> Option<String> {
+        Some(self.printers(system)[1].show(formula))
     }
 
     fn main_file(&self) -> Option<FileId> {

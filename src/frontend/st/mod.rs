@@ -125,6 +125,10 @@ fn cycle_time(text: Option<&str>) -> Result<(i128, i128), Diagnostic> {
 }
 
 impl Plc {
+    fn module_of(&self, system: &System) -> Option<&Module> {
+        self.modules.values().find(|module| system.variables.contains_key(&module.started))
+    }
+
     fn lowered(&mut self, entry: Result<usize, Diagnostic>) -> Lowered<&Module> {
         let entry = entry.map_err(|error| vec![error])?;
         if !self.modules.contains_key(&entry) {
@@ -180,8 +184,15 @@ impl Program for Plc {
     }
 
     fn show(&self, system: &System, formula: Term) -> String {
-        let module = self.modules.values().find(|module| system.variables.contains_key(&module.started));
-        module.map_or_else(|| format!("{formula:?}"), |module| show::show(module, formula))
+        // What is about the time before the first scan keeps its mention of that.
+        let as_it_is = || self.module_of(system).map(|module| show::show(module, formula));
+        self.write(system, formula).or_else(as_it_is).unwrap_or_else(|| format!("{formula:?}"))
+    }
+
+    fn write(&self, system: &System, formula: Term) -> Option<String> {
+        let module = self.module_of(system)?;
+        let after_scan = formula.replace(Term::var(module.started), Term::bool(true));
+        (!after_scan.is_true()).then(|| show::show(module, after_scan))
     }
 
     /// They close the entry's body, in the file that holds it. What `--assert` gave is written there too.
@@ -198,7 +209,7 @@ impl Program for Plc {
         let required = self.requirements.iter().map(|one| (&one.name, &*sources.file(one.formula.span.file).text));
         for (name, formula) in lemmas.iter().map(|lemma| (&lemma.name, &*lemma.formula)).chain(required) {
             let (name, formula) = (syntax::quoted_if_needed(name), formula.replace(['\r', '\n'], " "));
-            text += &if show::is_writable(&formula) {
+            text += &if self.modules.get(&entry).is_some_and(|module| show::is_writable(module, &formula)) {
                 format!("{mark} {formula} : {name}{newline}")
             } else {
                 format!("// ST cannot state this lemma: {formula}{newline}{mark} TRUE : {name}{newline}")

@@ -27,11 +27,20 @@ type Text = (String, Level);
 const MOST_OPERATORS: usize = 300;
 
 pub fn show(module: &Module, formula: Term) -> String {
-    Printer(module).text(formula.replace(Term::var(module.started), Term::bool(true))).0
+    Printer(module).text(formula).0
 }
 
-pub fn is_writable(formula: &str) -> bool {
-    !formula.split('"').skip(1).step_by(2).any(|quoted| quoted.contains(' '))
+/// A name in the source may have a space too.
+pub fn is_writable(module: &Module, formula: &str) -> bool {
+    let is_name = |quoted: &str| {
+        let names_type = |var: &Var| matches!(var.sort(), Sort::Enum(sort) if sort.name() == quoted);
+        module.types.keys().any(|var| names_type(var) || quotations(var.name()).any(|part| part == quoted))
+    };
+    quotations(formula).all(|quoted| !quoted.contains(' ') || is_name(quoted))
+}
+
+fn quotations(text: &str) -> impl Iterator<Item = &str> {
+    text.split('"').skip(1).step_by(2)
 }
 
 struct Printer<'m>(&'m Module);
