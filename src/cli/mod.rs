@@ -27,6 +27,8 @@ mod supervisor;
 mod symbolic;
 mod synth;
 mod testgen;
+#[cfg(test)]
+mod tests;
 mod timeouts;
 mod together;
 mod watchdog;

@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 
 use crate::ir::EvalError;
 pub use process::{Worker, has_no_reader, shared_log, tune_allocator};
+#[cfg(test)]
+pub use smt::sabotaged;
 pub use smt::{Lit, Solver, Substitution, Workload, pieces};
 
 /// Why a search ended with no answer. It never stands for yes or no.

@@ -9,6 +9,8 @@ mod cases;
 mod encoder;
 mod propositional;
 mod queries;
+#[cfg(test)]
+mod sabotage;
 mod stack;
 #[cfg(test)]
 mod tests;
@@ -21,6 +23,8 @@ use super::{Deadline, Stop};
 use crate::ir::{OrderedMap, Set, State, Term, Value, Var};
 use encoder::Encoder;
 pub use queries::pieces;
+#[cfg(test)]
+pub use sabotage::sabotaged;
 use stack::Stack;
 
 /// A formula as one solver has encoded it.
@@ -122,6 +126,8 @@ impl Solver {
     pub fn check(&mut self, assumptions: &[Lit], deadline: Deadline) -> Result<bool, Stop> {
         self.model = None;
         deadline.check()?;
+        #[cfg(test)]
+        sabotage::strike()?;
         self.encoder.instantiate_quantifiers();
         let assumptions: Vec<Expr> = assumptions.iter().map(|lit| lit.0).collect();
         self.stack.check(&self.encoder.axioms, self.encoder.theories, &assumptions, deadline)
