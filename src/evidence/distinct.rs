@@ -4,12 +4,11 @@
 //! inputs are left out only after the solver has shown that entering a state never depends on them.
 
 use super::induction::{effects, state_conditions};
-use crate::ir::{Rewriter, Role, System, Term, Var};
+use crate::ir::{Rewriter, System, Term, Var};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 
 pub fn distinguishing(system: &System, deadline: Deadline) -> Result<Vec<Var>, Stop> {
-    let is_hidden = |var: &Var| system.variables[var].role == Role::Input && system.variables[var].span.is_none();
-    let (hidden, named): (Vec<Var>, Vec<Var>) = system.state_vars().partition(is_hidden);
+    let (hidden, named): (Vec<Var>, Vec<Var>) = system.state_vars().partition(|var| system.variables[var].is_hidden());
     let matters = !hidden.is_empty()
         && (decide_entry(system, &hidden, true, deadline)? || decide_entry(system, &hidden, false, deadline)?);
     Ok(if matters { system.state_vars().collect() } else { named })

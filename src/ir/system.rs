@@ -108,6 +108,13 @@ pub enum Shape {
     },
 }
 
+impl Variable {
+    /// An input or a constant that the source does not have, such as an unspecified value.
+    pub fn is_hidden(&self) -> bool {
+        matches!(self.role, Role::Input | Role::Constant) && self.span.is_none()
+    }
+}
+
 impl System {
     pub fn declare(&mut self, var: Var, role: Role, span: Option<Span>) {
         self.variables.insert(var, Variable { role, span });

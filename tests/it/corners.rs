@@ -164,3 +164,10 @@ fn a_stray_value_is_found_whatever_reads_it_and_wherever_it_lands() {
         }
     }
 }
+
+#[test]
+fn an_accessor_behind_its_recognizer_adds_no_states() {
+    let declarations = "D: TYPE = DATATYPE none, one(v: [0..2]) END; get(d: D): INTEGER = v(d);";
+    let model = module(declarations, "INPUT d: D", "G(one?(d) => get(d) /= 3 - get(d))");
+    assert_eq!(run_sal(&model, &["smc", "--json"]).result("p")["reachable"]["states"], "4");
+}

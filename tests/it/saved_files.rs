@@ -62,6 +62,17 @@ fn a_model_and_the_line_of_an_error_read_the_same_however_they_were_saved() {
     }
 }
 
+/// Lustre is case-sensitive throughout, and so are SAL's names.
+#[test]
+fn letter_case_matters_only_where_the_language_says_so() {
+    let [(_, sal), _, (_, st)] = MODELS;
+    let sal = sal.to_lowercase().replace("g(n", "G(n");
+    for (name, text, assertion) in [("m.sal", sal, "p"), ("m.st", st.to_lowercase(), "p"), ("m.st", st.to_uppercase(), "P")] {
+        let run = Folder::with(name, text).run(&["bmc", name, "--json"]);
+        assert_eq!(run.result(assertion)["steps"], 3, "{run}");
+    }
+}
+
 #[test]
 fn an_encoding_that_cannot_be_told_is_named() {
     let is_named = |run: Run| assert!(run.status == 2 && run.stderr.contains("not in UTF-8"), "{run}");
@@ -118,6 +129,7 @@ fn a_doubtful_table_is_refused_with_its_cause() {
         assert!(run.status == 2 && run.stderr.contains(cause), "{run}");
     }
     assert!(replay(windows_1252(TABLE)).stderr.contains("not in UTF-8"));
+    assert!(replay("open,level,flow\n1,1,\n").stderr.contains("no values for flow"));
 }
 
 #[test]

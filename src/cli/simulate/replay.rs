@@ -11,7 +11,7 @@ use super::subject::{Subject, find_leaf};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::engine::simulation::{Pin, Request, Simulation};
 use crate::evidence::check_run;
-use crate::ir::{Evaluator, Leaf, Map, Shape, SignalKind, Sort, State, System, Term};
+use crate::ir::{Evaluator, Leaf, Map, Set, Shape, SignalKind, Sort, State, System, Term};
 use crate::report::{Script, ScriptRow};
 use crate::solver::{Deadline, Stop};
 
@@ -155,8 +155,8 @@ fn check_columns(
         let warning = Diagnostic::usage(format!("the model has no variable `{name}`, so that column is ignored"));
         warn(warning.suggest(name, leaves.iter().map(|leaf| &*leaf.name)));
     }
-    let absent =
-        leaves.iter().filter(|leaf| is_fed(leaf) && columns.iter().flatten().all(|given| given.name != leaf.name));
+    let given: Set<&str> = script.rows.iter().flat_map(|row| cells(row, columns)).map(|(leaf, _)| &*leaf.name).collect();
+    let absent = leaves.iter().filter(|leaf| is_fed(leaf) && !given.contains(&*leaf.name));
     let absent: Vec<&str> = absent.map(|leaf| &*leaf.name).collect();
     if !absent.is_empty() {
         warn(Diagnostic::usage(format!("the file gives no values for {}, so they are chosen at random", list(absent))));

@@ -80,8 +80,8 @@ pub(super) fn is_only_about(condition: Term, vars: &OrderedSet<Var>) -> bool {
 
 /// The unspecified values that get a window.
 pub(super) fn windowed(system: &System) -> impl Iterator<Item = Var> {
-    let free = system.with_role(Role::Input).chain(system.with_role(Role::Constant));
-    free.filter(|var| system.variables[var].span.is_none() && var.sort().is_numeric() && var.value_count().is_none())
+    let hidden = system.variables.iter().filter(|(_, variable)| variable.is_hidden()).map(|(var, _)| *var);
+    hidden.filter(|var| var.sort().is_numeric() && var.value_count().is_none())
 }
 
 /// The domain of each finite variable that is not defined.

@@ -3,7 +3,7 @@
 
 use super::support::Supports;
 use super::{Space, finite};
-use crate::ir::{Role, Set, Sort, State, System, Term, Var};
+use crate::ir::{Set, Sort, State, System, Term, Var};
 use crate::solver::cudd::{Bdd, Exhausted, Pair};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 
@@ -28,10 +28,9 @@ pub(super) fn inert_inputs<'a>(
     formula: Term,
     constraints: &mut Vec<Bdd>,
 ) -> Result<State, Exhausted> {
-    let (free, infinite) =
-        (system.with_role(Role::Input).chain(system.with_role(Role::Constant)), finite::infinite(system));
-    let mut inert: Vec<Var> =
-        free.filter(|var| system.variables[var].span.is_none() && !infinite.contains(var)).collect();
+    let infinite = finite::infinite(system);
+    let hidden = system.variables.iter().filter(|(var, variable)| variable.is_hidden() && !infinite.contains(*var));
+    let mut inert: Vec<Var> = hidden.map(|(var, _)| *var).collect();
     if inert.is_empty() {
         return Ok(State::default());
     }

@@ -63,7 +63,7 @@ impl Model {
         self.joined(observer, product.clone(), &mut Supports::new(&product), None)
     }
 
-    /// With a `formula`, the hidden inputs that neither it nor the system depends on are fixed.
+    /// With a `formula`, the hidden values that neither it nor the system depends on are fixed.
     fn joined(
         &self,
         added: &System,
@@ -129,7 +129,8 @@ impl Model {
             }
             match role {
                 Role::Choice => {}
-                Role::Input => constraints.push(space.well_spelt(*var, false)),
+                // A hidden constant may yet be fixed, and then takes its constraints with it.
+                _ if role == Role::Input || added.variables[var].is_hidden() => constraints.push(space.well_spelt(*var, false)),
                 _ => in_types.push(space.well_spelt(*var, false)),
             }
         }

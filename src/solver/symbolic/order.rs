@@ -24,13 +24,13 @@ pub(super) fn order(
     let vars: Vec<Var> = system.variables.keys().copied().collect();
     let widths: Vec<usize> = vars.iter().map(|var| domains.get(var).map_or(0, Domain::width)).collect();
     let (commands, flows) = relations(system, formulas, supports);
-    let is_hidden_input =
-        |at: &usize| system.variables[*at].role == Role::Input && system.variables[*at].span.is_none();
-    let members = |edge: &FixedBitSet| edge.ones().filter(|at| widths[*at] > 0 && !is_hidden_input(at)).collect();
+    let is_hidden =
+        |at: &usize| system.variables[*at].is_hidden();
+    let members = |edge: &FixedBitSet| edge.ones().filter(|at| widths[*at] > 0 && !is_hidden(at)).collect();
     let edges: Edges = commands.iter().chain(&flows).map(members).filter(|edge: &Vec<usize>| edge.len() > 1).collect();
     let read: FixedBitSet = commands.iter().chain(&flows).flat_map(FixedBitSet::ones).collect();
     let used = |at: &usize| widths[*at] > 0 && (system.variables[*at].role != Role::Choice || read.contains(*at));
-    let (hidden, visible): (Vec<usize>, Vec<usize>) = (0..vars.len()).filter(used).partition(is_hidden_input);
+    let (hidden, visible): (Vec<usize>, Vec<usize>) = (0..vars.len()).filter(used).partition(is_hidden);
     let clocks = clocks(system, &visible, supports);
     let mut arranged = arrange(visible, &edges, &clocks, &widely_written(system, supports));
     for (index, elements) in supports.indexed.iter().filter(|(_, elements)| elements.count_ones(..) > 2) {

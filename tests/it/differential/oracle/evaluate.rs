@@ -145,6 +145,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn arithmetic(&mut self, op: Op, a: Rational64, b: Rational64) -> Rational64 {
+        // Only a step that is a fault anyway gives these two a fraction.
+        let (a, b) = if matches!(op, Op::Div | Op::Mod) { (a.floor(), b.floor()) } else { (a, b) };
         match op {
             Op::Add => a + b,
             Op::Subtract => a - b,
