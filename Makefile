@@ -11,7 +11,11 @@ REACTOR := examples/reactor
 CORPUS ?= ../shared/corpus
 SUITES ?= $(CORPUS)/../suites/scripted.tsv
 
-.PHONY: build demo test lint bench install build-tools
+# What `make fuzz` feeds, and for how long each.
+FUZZ_FORMATS ?= sal lus st csv json
+FUZZ_SECONDS ?= 120
+
+.PHONY: build demo test lint fuzz bench install build-tools
 
 build: build-tools
 	cargo build --release --locked
@@ -30,7 +34,12 @@ test:
 
 lint: build-tools
 	cargo fmt --check
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --release --locked --all-targets -- -D warnings
+
+fuzz: build
+	command -v cargo-fuzz || cargo install --locked cargo-fuzz
+	fuzz/run $(SALTUS) $(FUZZ_SECONDS) $(FUZZ_FORMATS)
 
 bench: build-tools
 	cargo bench --locked --bench suite -- --corpus $(CORPUS) $(SUITES) $(BENCH_OPTIONS)

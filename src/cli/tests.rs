@@ -23,7 +23,9 @@ const MODEL: &str = "m: CONTEXT = BEGIN
 fn results(line: &str, file: &Path, doomed: Range<usize>) -> (Vec<Outcome>, usize) {
     let (command, options) = line.split_once(' ').unwrap();
     let words = ["saltus", command, file.to_str().unwrap(), "--jobs", "1"].into_iter().chain(options.split(' '));
-    let Arguments { command: Task::OnModel(command), common, .. } = Arguments::parse_from(words) else { unreachable!() };
+    let Arguments { command: Task::OnModel(command), common, .. } = Arguments::parse_from(words) else {
+        unreachable!()
+    };
     let (events, inbox) = std::sync::mpsc::channel();
     let work = || run(&mut Session::load(command.inputs(), common, events)?, &command);
     let (ending, checks) = sabotaged(doomed.clone(), work);

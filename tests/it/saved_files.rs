@@ -67,7 +67,9 @@ fn a_model_and_the_line_of_an_error_read_the_same_however_they_were_saved() {
 fn letter_case_matters_only_where_the_language_says_so() {
     let [(_, sal), _, (_, st)] = MODELS;
     let sal = sal.to_lowercase().replace("g(n", "G(n");
-    for (name, text, assertion) in [("m.sal", sal, "p"), ("m.st", st.to_lowercase(), "p"), ("m.st", st.to_uppercase(), "P")] {
+    for (name, text, assertion) in
+        [("m.sal", sal, "p"), ("m.st", st.to_lowercase(), "p"), ("m.st", st.to_uppercase(), "P")]
+    {
         let run = Folder::with(name, text).run(&["bmc", name, "--json"]);
         assert_eq!(run.result(assertion)["steps"], 3, "{run}");
     }

@@ -155,7 +155,8 @@ fn check_columns(
         let warning = Diagnostic::usage(format!("the model has no variable `{name}`, so that column is ignored"));
         warn(warning.suggest(name, leaves.iter().map(|leaf| &*leaf.name)));
     }
-    let given: Set<&str> = script.rows.iter().flat_map(|row| cells(row, columns)).map(|(leaf, _)| &*leaf.name).collect();
+    let given: Set<&str> =
+        script.rows.iter().flat_map(|row| cells(row, columns)).map(|(leaf, _)| &*leaf.name).collect();
     let absent = leaves.iter().filter(|leaf| is_fed(leaf) && !given.contains(&*leaf.name));
     let absent: Vec<&str> = absent.map(|leaf| &*leaf.name).collect();
     if !absent.is_empty() {

@@ -130,7 +130,9 @@ impl Model {
             match role {
                 Role::Choice => {}
                 // A hidden constant may yet be fixed, and then takes its constraints with it.
-                _ if role == Role::Input || added.variables[var].is_hidden() => constraints.push(space.well_spelt(*var, false)),
+                _ if role == Role::Input || added.variables[var].is_hidden() => {
+                    constraints.push(space.well_spelt(*var, false))
+                }
                 _ => in_types.push(space.well_spelt(*var, false)),
             }
         }

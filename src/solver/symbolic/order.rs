@@ -24,8 +24,7 @@ pub(super) fn order(
     let vars: Vec<Var> = system.variables.keys().copied().collect();
     let widths: Vec<usize> = vars.iter().map(|var| domains.get(var).map_or(0, Domain::width)).collect();
     let (commands, flows) = relations(system, formulas, supports);
-    let is_hidden =
-        |at: &usize| system.variables[*at].is_hidden();
+    let is_hidden = |at: &usize| system.variables[*at].is_hidden();
     let members = |edge: &FixedBitSet| edge.ones().filter(|at| widths[*at] > 0 && !is_hidden(at)).collect();
     let edges: Edges = commands.iter().chain(&flows).map(members).filter(|edge: &Vec<usize>| edge.len() > 1).collect();
     let read: FixedBitSet = commands.iter().chain(&flows).flat_map(FixedBitSet::ones).collect();
