@@ -45,7 +45,7 @@ struct Axis {
 }
 
 const AXES: [Axis; 4] = [
-    Axis { name: "processes", usual: 10, size: |processes| Size { processes, ..Size::SMALL } },
+    Axis { name: "processes", usual: 5, size: |processes| Size { processes, ..Size::SMALL } },
     Axis { name: "assertions", usual: 50, size: |assertions| Size { assertions, ..Size::SMALL } },
     Axis { name: "lines", usual: 1000, size: |lines| Size { lines, ..Size::SMALL } },
     Axis { name: "steps", usual: 100, size: |depth| Size { depth, ..Size::SMALL } },
@@ -72,6 +72,7 @@ const COMMANDS: &[(&str, &str, bool, Answer)] = &[
     ("smc", "smc MODEL", true, Answer::Verdicts),
     ("deadlock", "deadlock MODEL", true, Answer::Text(": proved")),
     ("synth", "synth symbolic/MODEL never_full", true, Answer::Text("exactly when")),
+    ("testgen", "testgen MODEL", true, Answer::Text("goals covered")),
 ];
 
 /// One model in a folder of its own.

@@ -5,9 +5,11 @@
 mod audit;
 mod editor;
 mod mutation;
+mod plot;
 mod process;
 mod spacer;
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
@@ -17,6 +19,9 @@ use process::{Process, best_run};
 use serde_json::Value;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
+
+/// A line of a table, by the names of the columns.
+type Fields = HashMap<String, String>;
 
 /// The peers' times were not recorded more finely than this.
 const TIMER_FLOOR_SECONDS: f64 = 0.002;
@@ -38,6 +43,12 @@ struct Options {
     /// Write each row's figures to this file
     #[arg(long)]
     tsv: Option<PathBuf>,
+    /// Draw problems solved against time, from the rows that are run and those of --rows
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Files that --tsv wrote
+    #[arg(long, num_args = 1.., requires = "plot")]
+    rows: Vec<PathBuf>,
     /// Also run this z3 on each `prove` row, exported as Horn clauses
     #[arg(long, value_name = "Z3")]
     spacer: Option<PathBuf>,
@@ -63,6 +74,7 @@ struct Row {
     command: String,
     expect: String,
     steps: Option<u64>,
+    peer: String,
     /// `None` where the peer was not run or timed out.
     peer_seconds: Option<f64>,
 }
@@ -72,6 +84,8 @@ struct Measured {
     status: Status,
     answer: String,
     process: Process,
+    /// Present if Spacer ran: its time, unless it left the row open.
+    spacer_seconds: Option<Option<f64>>,
 }
 
 impl Row {
@@ -102,55 +116,76 @@ fn main() -> Fallible<()> {
         return Ok(());
     }
     let options = Options::parse();
-    let Some(corpus) = &options.corpus else {
-        println!("Nothing to measure: give --corpus FOLDER and one or more suite tables.");
-        return Ok(());
-    };
-    let mut table = String::from("suite\tcommand\tstatus\tanswer\tseconds\tcpu_seconds\tpeer_s\tmegabytes\n");
+    let mut tables = options.rows.iter().map(|path| read(path)).collect::<Fallible<Vec<_>>>()?;
     let mut wrong = 0;
-    for suite in &options.suites {
-        let rows = read_suite(suite)?.into_iter().filter(|row| row.command.contains(&options.only));
-        let measured = rows.map(|row| measure(row, corpus, options.timeout)).collect::<Fallible<Vec<_>>>()?;
-        let name = suite.file_stem().unwrap_or_default().to_string_lossy();
-        summarise(&name, &measured);
-        if let Some(z3) = &options.spacer {
-            wrong += spacer::compare(z3, &measured, corpus, options.spacer_timeout.unwrap_or(options.timeout))?;
+    match &options.corpus {
+        Some(corpus) => tables.push(run_suites(&options, corpus, &mut wrong)?),
+        None if options.plot.is_none() => {
+            println!("Nothing to measure: give --corpus FOLDER and one or more suite tables.")
         }
-        if let Some(mutants) = options.audit {
-            wrong += audit::audit(&measured, corpus, options.timeout, mutants)?;
-        }
-        for Measured { row, status, answer, process } in &measured {
-            let Process { seconds, cpu_seconds, megabytes, .. } = process;
-            let peer = row.peer_seconds.map(|peer| peer.to_string()).unwrap_or_default();
-            let figures = format!("{seconds:.4}\t{cpu_seconds:.4}\t{peer}\t{megabytes:.0}");
-            writeln!(table, "{name}\t{}\t{status:?}\t{answer}\t{figures}", row.command)?;
-            wrong += usize::from(*status == Status::Wrong);
-        }
+        None => {}
     }
-    time_largest_model(corpus, options.timeout)?;
-    if let Some(path) = &options.tsv {
-        std::fs::write(path, table)?;
+    if let Some(path) = &options.plot {
+        std::fs::write(path, plot::plot(&tables)?)?;
     }
     if wrong > 0 { Err(format!("{wrong} rows are wrong").into()) } else { Ok(()) }
 }
 
+/// Returns the table of `--tsv`.
+fn run_suites(options: &Options, corpus: &Path, wrong: &mut usize) -> Fallible<String> {
+    let mut table =
+        String::from("suite\tcommand\tstatus\tanswer\tseconds\tcpu_seconds\tpeer_s\tmegabytes\tpeer\tspacer_s\n");
+    for suite in &options.suites {
+        let rows = read_suite(suite)?.into_iter().filter(|row| row.command.contains(&options.only));
+        let mut measured = rows.map(|row| measure(row, corpus, options.timeout)).collect::<Fallible<Vec<_>>>()?;
+        let name = suite.file_stem().unwrap_or_default().to_string_lossy();
+        summarise(&name, &measured);
+        if let Some(z3) = &options.spacer {
+            *wrong += spacer::compare(z3, &mut measured, corpus, options.spacer_timeout.unwrap_or(options.timeout))?;
+        }
+        if let Some(mutants) = options.audit {
+            *wrong += audit::audit(&measured, corpus, options.timeout, mutants)?;
+        }
+        for Measured { row, status, answer, process, spacer_seconds } in &measured {
+            let Process { seconds, cpu_seconds, megabytes, .. } = process;
+            let peer = row.peer_seconds.map(|peer| peer.to_string()).unwrap_or_default();
+            let spacer = spacer_seconds
+                .map(|run| run.map_or("open".into(), |seconds| format!("{seconds:.4}")))
+                .unwrap_or_default();
+            let figures = format!("{seconds:.4}\t{cpu_seconds:.4}\t{peer}\t{megabytes:.0}\t{}\t{spacer}", row.peer);
+            writeln!(table, "{name}\t{}\t{status:?}\t{answer}\t{figures}", row.command)?;
+            *wrong += usize::from(*status == Status::Wrong);
+        }
+    }
+    time_largest_model(corpus, options.timeout)?;
+    if let Some(path) = &options.tsv {
+        std::fs::write(path, &table)?;
+    }
+    Ok(table)
+}
+
+fn read(path: &Path) -> Fallible<String> {
+    Ok(std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?)
+}
+
+fn records(table: &str) -> impl Iterator<Item = Fields> {
+    let mut lines = table.lines().filter(|line| !line.is_empty()).map(|line| line.split('\t').map(String::from));
+    let header: Vec<String> = lines.next().into_iter().flatten().collect();
+    lines.map(move |cells| header.iter().cloned().zip(cells).collect())
+}
+
 fn read_suite(path: &Path) -> Fallible<Vec<Row>> {
-    let text = std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
-    let mut lines = text.lines().filter(|line| !line.is_empty());
-    let header: Vec<_> = lines.next().unwrap_or_default().split('\t').collect();
-    let row = |line: &str| {
-        let field =
-            |name| header.iter().zip(line.split('\t')).find(|(column, _)| **column == name).map(|(_, text)| text);
+    let row = |fields: &Fields| {
         Some(Row {
-            command: field("command")?.into(),
-            expect: field("expect")?.into(),
-            steps: field("steps").and_then(|text| text.parse().ok()),
-            peer_seconds: field("peer_s").and_then(|text| text.parse().ok()),
+            command: fields.get("command")?.clone(),
+            expect: fields.get("expect")?.clone(),
+            steps: fields.get("steps").and_then(|text| text.parse().ok()),
+            peer: fields.get("peer").cloned().unwrap_or_default(),
+            peer_seconds: fields.get("peer_s").and_then(|text| text.parse().ok()),
         })
     };
-    lines
-        .map(|line| row(line).ok_or_else(|| format!("{}: no command or answer in `{line}`", path.display()).into()))
-        .collect()
+    let refuse = |fields: &Fields| format!("{}: no command or answer in {fields:?}", path.display()).into();
+    records(&read(path)?).map(|fields| row(&fields).ok_or_else(|| refuse(&fields))).collect()
 }
 
 fn measure(row: Row, corpus: &Path, limit: f64) -> Fallible<Measured> {
@@ -162,7 +197,7 @@ fn measure(row: Row, corpus: &Path, limit: f64) -> Fallible<Measured> {
     }
     let process = best_run(saltus(), &words, corpus, limit)?;
     let (answer, status) = judge(&row, &words, &process)?;
-    Ok(Measured { row, status, answer, process })
+    Ok(Measured { row, status, answer, process, spacer_seconds: None })
 }
 
 /// The run's answer in the words of the tables, and its first result.

@@ -6,12 +6,12 @@ use crate::process::{run, with};
 use crate::{Fallible, Measured, Status, geometric_mean, saltus};
 
 /// Returns the number of rows on which Spacer contradicts saltus.
-pub fn compare(z3: &Path, measured: &[Measured], corpus: &Path, limit: f64) -> Fallible<usize> {
+pub fn compare(z3: &Path, measured: &mut [Measured], corpus: &Path, limit: f64) -> Fallible<usize> {
     let file = tempfile::Builder::new().suffix(".smt2").tempfile()?;
     let path = file.path().display().to_string();
     let (mut ratios, mut decided, mut missed, mut contradictions) = (Vec::new(), 0, 0, 0);
     println!("  Spacer, {limit} s a row:");
-    for ours in measured.iter().filter(|ours| ours.row.command.starts_with("prove")) {
+    for ours in measured.iter_mut().filter(|ours| ours.row.command.starts_with("prove")) {
         let target = ours.row.words()?.into_iter().skip(1).filter(|word| word != "--alone");
         let export: Vec<String> = ["export".into()].into_iter().chain(target).collect();
         if run(saltus(), &with(&export, &["--format", "horn", "-o", &path]), corpus, limit)?.exit != Some(0) {
@@ -23,6 +23,7 @@ pub fn compare(z3: &Path, measured: &[Measured], corpus: &Path, limit: f64) -> F
             Some("unsat") => Some("violated"),
             _ => None,
         };
+        ours.spacer_seconds = Some(answer.map(|_| theirs.seconds));
         let (seconds, command) = (ours.process.seconds, &ours.row.command);
         println!(
             "    {:7.3} s {:8} (saltus {seconds:.3} s, {})  {command}",

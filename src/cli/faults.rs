@@ -23,6 +23,9 @@ const LEAST_DEPTH: usize = 10;
 /// Ruling faults out only saves time and improves `bounded`, so little is spent on it.
 const PROOF_DEPTH: usize = 2;
 const PROOF_PATIENCE: Duration = Duration::from_millis(300);
+/// For one fault and its guard. The attempts end with the first that takes longer, or after so many that fail.
+const GUARD_PATIENCE: Duration = Duration::from_millis(50);
+const MOST_MISSES: usize = 32;
 const FAR_PATIENCE: Duration = Duration::from_millis(500);
 /// For a proof that needs lemmas, unless the assertions took longer; and if there are no assertions.
 const LEMMA_PATIENCE: Duration = Duration::from_secs(1);
@@ -39,6 +42,8 @@ pub struct FaultSearch {
     running: FaultProbe,
     /// `system` with the running probe's inputs.
     probed: Rc<Model>,
+    /// The verdict, if their guards alone rule out all the faults of runs.
+    guarded: Option<Outcome>,
     lookout: Option<Lookout>,
     planned: Instant,
     lemma_patience: Duration,
@@ -55,12 +60,23 @@ impl FaultSearch {
         let with_hazards = observers.filter(|observer| !observer.hazards.is_empty());
         let system = with_hazards.fold(module.system.clone(), |system, observer| Rc::new(system.observed_by(observer)));
         let faults = Some(system.faults()).filter(|faults| !faults.is_empty())?;
-        let (starting, running) = (FaultProbe::starting(&system, &faults), FaultProbe::running(&system, &faults));
+        let (starting, mut running) = (FaultProbe::starting(&system, &faults), FaultProbe::running(&system, &faults));
+        let guarded = drop_guarded(&mut running);
         let probed = Model::new(Rc::new(system.observed_by(&running.observer)));
         let slot = Some(session.plan(&format!("faults in {}", system.name), Kind::Fault));
         let (module, planned, lemma_patience) = (module.clone(), Instant::now(), LEMMA_PATIENCE);
-        let mut search =
-            FaultSearch { module, system, slot, starting, running, probed, lookout: None, planned, lemma_patience };
+        let mut search = FaultSearch {
+            module,
+            system,
+            slot,
+            starting,
+            running,
+            probed,
+            guarded,
+            lookout: None,
+            planned,
+            lemma_patience,
+        };
         if method == Method::Prove && !search.running.faults.is_empty() {
             search.lookout = Lookout::start(&search.goal(), session.common.memory_bytes());
         }
@@ -73,7 +89,7 @@ impl FaultSearch {
     }
 
     fn invariant(&self) -> Term {
-        !Term::any(self.running.faults.iter().map(|(_, strikes)| *strikes))
+        !self.running.any_strikes()
     }
 
     fn goal(&self) -> Goal {
@@ -87,6 +103,9 @@ impl FaultSearch {
         };
         let budget = self.slot.map_or_else(Budget::default, |slot| session.work_on(slot));
         let searched = self.search_start(session).and_then(|()| {
+            if let Some(proved) = self.guarded.take() {
+                return Ok(proved);
+            }
             let exhaustive =
                 matches!(method, Method::Smc { .. }).then(|| self.search_all(session, &budget)).transpose()?;
             exhaustive.flatten().map_or_else(|| self.search_runs(session, depth, method == Method::Prove, &budget), Ok)
@@ -105,7 +124,7 @@ impl FaultSearch {
     fn search_start(&mut self, session: &mut Session) -> Result<(), Halt> {
         while !self.starting.faults.is_empty() {
             let mut solver = Solver::new(Workload::Fresh);
-            solver.assert(Term::any(self.starting.faults.iter().map(|(_, strikes)| *strikes)), 0);
+            solver.assert(self.starting.any_strikes(), 0);
             if !solver.check(&[], Deadline::NEVER)? {
                 break;
             }
@@ -318,6 +337,25 @@ impl FaultSearch {
         }
         Ok(())
     }
+}
+
+/// Drops the faults that cannot strike in any state, reachable or not, such as that of `n < 5 --> n' = n + 1`. Most are of
+/// this kind, and each takes a query that is small however large the model. Returns the verdict if they were all.
+fn drop_guarded(probe: &mut FaultProbe) -> Option<Outcome> {
+    let (mut proof, mut misses) = (None, 0);
+    let mut conditions = probe.local_conditions().into_iter();
+    probe.faults.retain(|_| {
+        let Some(condition) = conditions.next().filter(|_| misses < MOST_MISSES) else { return true };
+        let (mut free, start) = (System::default(), std::time::Instant::now());
+        for var in condition.current_vars() {
+            free.declare(var, if var.is_rigid() { Role::Constant } else { Role::Input }, None);
+        }
+        let obligation = Obligation { system: &free, invariant: !condition, known: &[] };
+        let checked = check_proof(obligation, Proof::default(), Deadline::after(GUARD_PATIENCE));
+        misses += usize::from(checked.is_err()) * if start.elapsed() < GUARD_PATIENCE { 1 } else { MOST_MISSES };
+        checked.map(|checked| proof = Some(checked)).is_err()
+    });
+    proof.filter(|_| probe.faults.is_empty()).map(|proof| Outcome::proved(&proof).by("induction"))
 }
 
 /// Replays a shortest trace to a fault.

@@ -1,6 +1,6 @@
 //! Checked proofs, and the files that `--certificate` and `--emit-lemmas` make of them.
 //!
-//! The files are rewritten after each proof, so that a time-out leaves those that were settled.
+//! Each proof is added at once, so that a time-out leaves those that were settled.
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +19,6 @@ use crate::report::{Outcome, render_certificate, write_whole};
 #[derive(Default)]
 pub struct Proofs {
     certificate_path: Option<PathBuf>,
-    certificate: String,
     lemmas_path: Option<PathBuf>,
     lemmas: Vec<WrittenLemma>,
     count: usize,
@@ -31,7 +30,7 @@ impl Proofs {
             session.check_output(path)?;
         }
         let (certificate_path, lemmas_path) = (options.certificate.clone(), options.emit_lemmas.clone());
-        Ok(Proofs { certificate_path, certificate: String::new(), lemmas_path, lemmas: Vec::new(), count: 0 })
+        Ok(Proofs { certificate_path, lemmas_path, lemmas: Vec::new(), count: 0 })
     }
 
     /// Says so if a file that was asked for has not been written.
@@ -64,9 +63,8 @@ impl Attempt<'_> {
         self.proofs.count += 1;
         if let Some(path) = &self.proofs.certificate_path {
             let relied_on: Vec<&str> = self.problem.lemmas.iter().map(|(name, _)| name.as_str()).collect();
-            self.proofs.certificate +=
-                &render_certificate(&self.problem.property.name, safety.obligation(), proof, &relied_on);
-            write_whole(path, &self.proofs.certificate)?;
+            self.session
+                .append(path, render_certificate(&self.problem.property.name, safety.obligation(), proof, &relied_on));
         }
         if let Some(path) = self.proofs.lemmas_path.clone() {
             match self.emit(&path, safety, proof.k, stages)? {

@@ -129,6 +129,11 @@ impl Session {
         self.send(Event::WritesFile);
     }
 
+    /// Adds to a file that `check_output` has passed, which is written when the run ends.
+    pub fn append(&self, path: &Path, text: String) {
+        self.send(Event::Append(path.into(), text));
+    }
+
     pub fn say(&self, text: String) {
         self.send(Event::Say(text));
     }

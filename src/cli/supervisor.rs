@@ -3,6 +3,7 @@
 //! It never waits for the work to stop, so a run ends on time even inside a solver or a huge lowering.
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -12,7 +13,7 @@ use super::args::Common;
 use super::outputs::OutputPaths;
 use super::watchdog::Watchdog;
 use crate::diagnostic::{Diagnostic, Sources, panic_message};
-use crate::ir::Set;
+use crate::ir::{OrderedMap, Set};
 use crate::report::{
     Colour, Kind, Outcome, Report, StateDiagram, Suite, Verdict, render_as_sal, render_briefly, render_diagnostic,
     render_json, render_junit, render_outcome, render_saved_run, render_suite,
@@ -44,6 +45,7 @@ pub enum Event {
     Settled(Slot, Box<Outcome>),
     /// The work is going to write a file.
     WritesFile,
+    Append(PathBuf, String),
     AllSettled(Vec<Outcome>),
     Finished(Result<(), Failure>),
 }
@@ -60,6 +62,7 @@ struct Supervisor {
     writes_files: bool,
     start: Instant,
     diagnosed: Set<Diagnostic>,
+    appended: OrderedMap<PathBuf, String>,
     report: Report,
     entries: Vec<Entry>,
     working: Option<Slot>,
@@ -81,6 +84,7 @@ pub fn supervise(
         has_results,
         start: Instant::now(),
         diagnosed: Set::default(),
+        appended: OrderedMap::default(),
         report: Report::default(),
         entries: Vec::new(),
         working: None,
@@ -146,6 +150,7 @@ impl Supervisor {
                 }
             }
             Event::Settled(slot, outcome) => self.record(slot, *outcome, true),
+            Event::Append(path, text) => *self.appended.entry(path).or_default() += &text,
             Event::WritesFile => self.writes_files = true,
             Event::AllSettled(all) => all.into_iter().for_each(|one| self.record(Slot(self.entries.len()), one, true)),
             Event::Finished(ending) => return Some(ending),
@@ -250,11 +255,14 @@ impl Supervisor {
     fn finish(mut self, ending: Result<(), Failure>) -> ExitCode {
         self.report.results = self.entries.drain(..).filter(|entry| entry.settled).map(|entry| entry.outcome).collect();
         let mut paths = OutputPaths::new(&self.common);
-        let complaints = if matches!(ending, Err(Failure::Input(_))) {
+        let mut complaints = if matches!(ending, Err(Failure::Input(_))) {
             Vec::new()
         } else {
             self.common.views.write(&self.report, &mut paths)
         };
+        complaints.extend(
+            self.appended.iter().filter_map(|(path, text)| paths.write(path, &self.report.sources, text).err()),
+        );
         let (errors, warnings): (Vec<_>, Vec<_>) = complaints.into_iter().partition(Diagnostic::is_error);
         warnings.into_iter().for_each(|warning| self.diagnose(warning));
         let ending = if errors.is_empty() { ending } else { ending.and(Err(Failure::Input(errors))) };

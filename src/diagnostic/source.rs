@@ -51,7 +51,7 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    pub fn line_starts(&self) -> &[usize] {
+    fn line_starts(&self) -> &[usize] {
         self.line_starts
             .get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect())
     }

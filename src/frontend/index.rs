@@ -13,6 +13,8 @@ pub struct Index {
     pub declarations: Vec<Declaration>,
     /// Each use of a name, with the place of its declaration.
     pub references: Vec<(Span, Span)>,
+    /// The positions of the types, constants and modules.
+    owners: Vec<usize>,
 }
 
 pub struct Declaration {
@@ -46,13 +48,14 @@ impl Index {
         self.declarations.dedup_by_key(|declaration| declaration.span);
         self.references.sort();
         self.references.dedup();
+        let owns = |kind| matches!(kind, DeclarationKind::Type | DeclarationKind::Constant | DeclarationKind::Module);
+        self.owners = (0..self.declarations.len()).filter(|at| owns(self.declarations[*at].kind)).collect();
     }
 
     /// The position of the last type, constant or module that starts at or before `place`.
     pub fn owner(&self, place: Span) -> Option<usize> {
-        let before = self.declarations.partition_point(|declaration| declaration.span <= place);
-        let owns = |kind| matches!(kind, DeclarationKind::Type | DeclarationKind::Constant | DeclarationKind::Module);
-        self.declarations[..before].iter().rposition(|declaration| owns(declaration.kind))
+        let before = self.owners.partition_point(|at| self.declarations[*at].span <= place);
+        self.owners[..before].last().copied()
     }
 
     /// For a language with one level of scope: a name is its owner's variable, else something at the top level, else

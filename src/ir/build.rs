@@ -66,14 +66,13 @@ impl Term {
                 None => args.push(operand),
             }
         }
-        args.sort_unstable();
+        // Most long junctions are an older one, which is in order, and a few more.
+        args.sort();
         args.dedup();
         match args[..] {
             [] => Term::bool(neutral),
             [only] => only,
-            _ if args.iter().any(|arg| *arg.op() == Op::Not && args.binary_search(&arg.args()[0]).is_ok()) => {
-                Term::bool(!neutral)
-            }
+            _ if has_complements(&args) => Term::bool(!neutral),
             _ => Term::intern(op, &args, Sort::Bool),
         }
     }
@@ -194,6 +193,19 @@ impl Term {
             Op::Temporal(path, modality) => Term::temporal(*path, *modality, args),
         }
     }
+}
+
+/// Whether the sorted terms hold one and its negation. A negation is mostly made soon after its argument, so the search
+/// for that goes back from it in growing strides.
+fn has_complements(sorted: &[Term]) -> bool {
+    sorted.iter().enumerate().any(|(at, term)| {
+        let (Op::Not, [negated]) = (term.op(), term.args()) else { return false };
+        let mut reach = 1;
+        while reach < at && sorted[at - reach] > *negated {
+            reach *= 2;
+        }
+        sorted[at.saturating_sub(reach)..at].binary_search(negated).is_ok()
+    })
 }
 
 impl Not for Term {

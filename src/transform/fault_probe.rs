@@ -9,11 +9,17 @@ use crate::ir::{
     Trace, Update, Var,
 };
 
+/// A test that more clauses depend on is not that of one command.
+const MOST_GUARDS: usize = 16;
+
 pub struct FaultProbe {
     /// Declares the inputs that hold the guess.
     pub observer: System,
     /// Each fault, with the state formula that is true where it strikes.
     pub faults: Vec<(Fault, Term)>,
+    /// That the guess is a relaxed step, and for each fault the rest of its formula.
+    possible: Term,
+    conditions: Map<Term, Term>,
     /// The guessed state.
     outcome: Vec<(Var, Term)>,
     /// The guessed choices.
@@ -69,8 +75,14 @@ impl FaultProbe {
     }
 
     fn new(system: &System, stage: Stage, faults: Vec<&Fault>) -> FaultProbe {
-        let mut probe =
-            FaultProbe { observer: System::default(), faults: Vec::new(), outcome: Vec::new(), choices: Vec::new() };
+        let mut probe = FaultProbe {
+            observer: System::default(),
+            faults: Vec::new(),
+            possible: Term::bool(true),
+            conditions: Map::default(),
+            outcome: Vec::new(),
+            choices: Vec::new(),
+        };
         let mut inliner = inliner(system, |_, value| value);
         let mut guess = Rewriter::substitution();
         let needs_guess = faults.iter().any(|fault| fault.stage == stage);
@@ -79,9 +91,33 @@ impl FaultProbe {
         for fault in faults {
             let condition = inliner.rewrite(fault.hazard.condition);
             let strikes = if fault.stage == stage { possible & guess.rewrite(condition) } else { condition };
+            probe.conditions.extend((fault.stage == stage).then(|| (strikes, guess.rewrite(condition))));
             probe.faults.push((fault.clone(), strikes));
         }
-        probe
+        FaultProbe { possible, ..probe }
+    }
+
+    /// That some fault strikes. The step stands in it once, and not once for each fault.
+    pub fn any_strikes(&self) -> Term {
+        let (guessed, others): (Vec<Term>, Vec<Term>) =
+            self.faults.iter().map(|(_, strikes)| *strikes).partition(|strikes| self.conditions.contains_key(strikes));
+        Term::any(others) | (self.possible & Term::any(guessed.iter().map(|strikes| self.conditions[strikes])))
+    }
+
+    /// For each fault, a small part of the conjuncts of its formula: its own condition, and the guard of its command.
+    pub fn local_conditions(&self) -> Vec<Term> {
+        let mut entailed = Map::<Term, Vec<Term>>::default();
+        for clause in self.possible.conjuncts().into_iter().filter(|clause| *clause.op() == Op::Or) {
+            let premises = clause.args().iter().filter(|arg| *arg.op() == Op::Not).flat_map(|arg| (!*arg).conjuncts());
+            premises.for_each(|premise| entailed.entry(premise).or_default().push(clause));
+        }
+        let local = |(_, strikes): &(Fault, Term)| {
+            let Some(condition) = self.conditions.get(strikes) else { return *strikes };
+            let own = condition.conjuncts();
+            let guards = own.iter().filter_map(|part| entailed.get(part)).filter(|all| all.len() <= MOST_GUARDS);
+            Term::all(guards.flatten().chain(&own).copied())
+        };
+        self.faults.iter().map(local).collect()
     }
 
     /// Makes `guess` replace the new state and the choices, and says when they form a relaxed step.

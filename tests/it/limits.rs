@@ -107,9 +107,16 @@ fn killed_workers_give_unknown_and_never_a_verdict() {
 
 #[test]
 fn an_engine_that_outgrows_its_memory_is_stopped() {
-    let run = run_sal(COLLATZ, &["prove", "never", "--engine", "bmc", "--memory", "30", "--json", "--no-faults"]);
+    let model = "m: CONTEXT = BEGIN
+      s: MODULE = BEGIN
+        INPUT flip: ARRAY [1..200] OF BOOLEAN LOCAL a: ARRAY [1..200] OF BOOLEAN, n: NATURAL
+        INITIALIZATION n = 0 TRANSITION [ FORALL (i: [1..200]): a[i] OR flip[i] --> a' = flip; n' = n + 1 ]
+      END;
+      never: THEOREM s |- G(n >= 0);
+    END";
+    let run = run_sal(model, &["prove", "--engine", "bmc", "--memory", "40", "--timeout", "60", "--json"]);
     assert_eq!(run.status, 3, "{run}");
-    assert!(run.result("never")["reason"].as_str().unwrap().contains("ran out of memory"), "{run}");
+    assert!(run.result("never")["reason"].as_str().unwrap().contains("`bmc` ran out of memory"), "{run}");
 }
 
 #[test]

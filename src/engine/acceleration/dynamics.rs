@@ -11,6 +11,7 @@ use crate::transform::Machine;
 /// A wait of fewer steps is left to plain unrolling.
 const LONG_WAIT: usize = 16;
 
+#[derive(Clone)]
 pub struct Dynamics {
     pub machine: Rc<Machine>,
     /// Includes the choices, and no defined variable.
@@ -33,6 +34,12 @@ impl Dynamics {
     pub fn cone(goal: &Goal) -> Rc<Dynamics> {
         let Cone { vars, step, invariant } = Cone::of(goal);
         Dynamics::new(&goal.machine, vars, step, invariant)
+    }
+
+    /// The same, but a cycle repeats only while the counters outside `vars` stand still.
+    pub fn moving_only(&self, vars: &OrderedSet<Var>) -> Rc<Dynamics> {
+        let slopes = self.slopes.iter().filter(|(var, _)| vars.contains(*var)).map(|(var, own)| (*var, own.clone()));
+        Rc::new(Dynamics { slopes: slopes.collect(), ..self.clone() })
     }
 
     fn new(machine: &Rc<Machine>, vars: OrderedSet<Var>, step: Vec<Term>, invariant: Vec<Term>) -> Rc<Dynamics> {

@@ -24,7 +24,9 @@ impl Smc {
         let complete = !model.inexact(&reached, Term::bool(true))?;
         let mut findings = FaultFindings { reached, traces: Vec::new(), ruled_out: Vec::new(), complete };
         let is_finite = |var: &Var| var.value_count().is_some();
-        for (fault, strikes) in &probe.faults {
+        let guesses =
+            |formula: Term| formula.current_vars().into_iter().filter(|var| probe.observer.variables.contains_key(var));
+        for ((fault, strikes), local) in probe.faults.iter().zip(probe.local_conditions()) {
             // Most faults are ruled out before asking whether the rest of the step is possible.
             let condition = fault.hazard.condition;
             let is_choice = |var: &Var| model.system().variables[var].role == Role::Choice;
@@ -38,8 +40,16 @@ impl Smc {
                 findings.ruled_out.push((condition, choices));
                 continue;
             }
-            let guesses = strikes.current_vars().into_iter().filter(|var| probe.observer.variables.contains_key(var));
-            let (free, infinite): (Vec<Var>, Vec<Var>) = guesses.partition(is_finite);
+            let near: Vec<Var> = guesses(local).collect();
+            if local != *strikes
+                && near.iter().all(is_finite)
+                && model.covers(local)
+                && model.where_possible(local, &near, &findings.reached)?.is_empty()?
+            {
+                findings.ruled_out.push((local, near));
+                continue;
+            }
+            let (free, infinite): (Vec<Var>, Vec<Var>) = guesses(*strikes).partition(is_finite);
             let fixed = |term: Term| term.as_var().filter(|var| infinite.contains(var)).map(Var::any_value);
             let strikes = strikes.rewrite(|term| fixed(term).map(Term::constant));
             let target = model.where_possible(strikes, &free, &findings.reached)?;

@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use super::Goal;
 use super::acceleration::{Dynamics, PERIODS, Path};
+use super::cone::Cone;
 use super::projection::Projector;
 use crate::ir::{Evaluator, Role, Sort, State, Stretch, System, Term, Trace, Var};
 use crate::solver::{Deadline, Stop};
@@ -17,6 +18,9 @@ use region::Pieces;
 /// After this many counterexamples longer cycles are tried, and after the longest the pieces count as endless.
 const ROUNDS_PER_PERIOD: usize = 6;
 const MOST_PIECES: usize = 500;
+/// More counters than this outside the cone are held still, until a path has this many steps or the cycles get longer.
+const FEW_COUNTERS: usize = 16;
+const STILL_DEPTH: usize = 24;
 
 /// The constants that the source names, and that a linear formula can speak of.
 pub fn parameters(system: &System) -> Vec<Var> {
@@ -26,6 +30,8 @@ pub fn parameters(system: &System) -> Vec<Var> {
 
 pub struct Synthesis {
     dynamics: Rc<Dynamics>,
+    /// Present while `dynamics` holds the counters outside the cone still.
+    whole: Option<Rc<Dynamics>>,
     bad: Term,
     path: Path,
     /// The longest cycle that the path may repeat.
@@ -37,7 +43,10 @@ pub struct Synthesis {
 
 impl Synthesis {
     pub fn new(goal: &Goal) -> Synthesis {
-        let (dynamics, system) = (Dynamics::whole(&goal.machine), goal.machine.system.clone());
+        let (whole, system) = (Dynamics::whole(&goal.machine), goal.machine.system.clone());
+        let still = whole.moving_only(&Cone::of(goal).vars);
+        let (dynamics, whole) =
+            if whole.slopes.len() > still.slopes.len() + FEW_COUNTERS { (still, Some(whole)) } else { (whole, None) };
         let parameters = parameters(&system);
         let limits_them = |condition: &Term| condition.current_vars().iter().all(|var| parameters.contains(var));
         let pieces = Pieces::new(&Vec::from_iter(goal.machine.invariant.iter().copied().filter(limits_them)));
@@ -45,7 +54,7 @@ impl Synthesis {
         let projector =
             Projector::new(move |leaf| leaf.as_var().is_none_or(|var| !parameters.contains(&var) && !is_bound(var)));
         let path = Path::from_initial(&dynamics);
-        Synthesis { dynamics, bad: !goal.invariant, path, period: 1, rounds: 0, projector, pieces }
+        Synthesis { dynamics, whole, bad: !goal.invariant, path, period: 1, rounds: 0, projector, pieces }
     }
 
     /// Adds the pieces of ever longer paths, until the constants of `counterexample` are in one.
@@ -64,6 +73,11 @@ impl Synthesis {
             (self.period, self.path) = (period, Path::from_initial(&self.dynamics));
         }
         loop {
+            if let Some(whole) =
+                self.whole.take_if(|_| self.rounds > ROUNDS_PER_PERIOD || self.path.depth() > STILL_DEPTH)
+            {
+                (self.path, self.dynamics) = (Path::from_initial(&whole), whole);
+            }
             let violates = self.path.at_end(self.bad);
             while let Some(model) = self.path.solve(violates & !self.pieces.union(), &[], deadline)? {
                 let formulas = [&self.path.conditions[..], &[violates]].concat();

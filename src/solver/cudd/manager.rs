@@ -58,6 +58,8 @@ const TOLERATED_GARBAGE: u32 = 30_000;
 const SMALLEST_SIFTED: u32 = 4_000;
 /// Above this many, sifting takes too long to be tried on the off chance.
 const LARGEST_EAGERLY_SIFTED: u32 = 600_000;
+/// A model with very many variables is large in any order.
+const NODES_A_VARIABLE: u32 = 100;
 /// In steps of an operation, for each node and variable.
 const SIFTING_COST: f64 = 8.0;
 
@@ -107,20 +109,24 @@ impl Manager {
 
     /// A new pair of variables, first or last in the order.
     pub fn new_pair(&self, first: bool) -> Result<Pair, Exhausted> {
+        Ok(self.new_pairs(1, first)?[0])
+    }
+
+    pub fn new_pairs(&self, count: usize, first: bool) -> Result<Vec<Pair>, Exhausted> {
         let dd = self.0.dd;
-        let pair = Pair(self.pair_count() as u32);
+        let pairs: Vec<Pair> = (self.pair_count()..).take(count).map(|id| Pair(id as u32)).collect();
         self.0.half_made_pair.set(true);
         self.0.steer();
-        // SAFETY: the manager is live, and the group is of the two variables just made.
+        // SAFETY: the manager is live, and each group is of two variables just made.
         let made = self.0.failure.get().is_none()
             && unsafe {
                 let make = |level| if first { sys::Cudd_bddNewVarAtLevel(dd, level) } else { sys::Cudd_bddNewVar(dd) };
-                !make(0).is_null()
-                    && !make(1).is_null()
-                    && !sys::Cudd_MakeTreeNode(dd, 2 * pair.0, 2, sys::GROUP_FIXED).is_null()
+                // CUDD seeks a group's place from the top, so the lowest is made first.
+                let group = |pair: &Pair| !sys::Cudd_MakeTreeNode(dd, 2 * pair.0, 2, sys::GROUP_FIXED).is_null();
+                pairs.iter().all(|_| !make(0).is_null() && !make(1).is_null()) && pairs.iter().rev().all(group)
             };
         self.0.half_made_pair.set(false);
-        if made { Ok(pair) } else { Err(self.0.fail()) }
+        if made { Ok(pairs) } else { Err(self.0.fail()) }
     }
 
     pub fn pair_count(&self) -> usize {
@@ -195,10 +201,14 @@ impl Shared {
             }
             let (_, work_then, live_then) = self.sifted.get();
             let cost = f64::from(live) * f64::from(sys::Cudd_ReadSize(dd)) * SIFTING_COST;
+            let eager_from = match self.eager_from.get() {
+                0 => 0,
+                nodes => nodes.max(sys::Cudd_ReadSize(dd).cast_unsigned().saturating_mul(NODES_A_VARIABLE)),
+            };
             let grown = live > SMALLEST_SIFTED.max(live_then.saturating_mul(2));
             if grown
                 && !self.half_made_pair.get()
-                && (work - work_then > cost || (self.eager_from.get()..LARGEST_EAGERLY_SIFTED).contains(&live))
+                && (work - work_then > cost || (eager_from..LARGEST_EAGERLY_SIFTED).contains(&live))
             {
                 sys::Cudd_SetNextReordering(dd, 0);
                 sys::Cudd_AutodynEnable(dd, sys::REORDER_SIFT);

@@ -8,7 +8,7 @@ use petgraph::unionfind::UnionFind;
 
 use super::arrangement::{Edges, arrange};
 use super::support::Supports;
-use crate::ir::{OrderedMap, Role, Set, Sort, System, Term, Var};
+use crate::ir::{Op, OrderedMap, Relation, Role, Set, Sort, System, Term, Var};
 use crate::solver::bits::Domain;
 
 /// Numbers of fewer bits gain more from staying next to their neighbours than from interleaving.
@@ -77,12 +77,26 @@ fn relations(system: &System, formulas: &[Term], supports: &mut Supports<'_>) ->
             commands.extend(command.relation.conjuncts().into_iter().map(|conjunct| supports.of_all([conjunct])));
         }
     }
+    commands.extend(updated_together(system).into_iter().map(|vars| supports.of_all(vars)));
     for conjunct in system.types.iter().chain(&system.constraints).flat_map(|formula| formula.conjuncts()) {
         commands.push(supports.of_all([conjunct]));
     }
     supports.of_all(formulas.iter().copied());
     flows.extend(supports.atoms.iter().filter(|atom| atom.count_ones(..) > 1).map(|atom| FixedBitSet::clone(atom)));
     (commands, flows)
+}
+
+/// A program has no commands, but what it updates under one test, such as `turn = 3`, belongs together as well.
+fn updated_together(system: &System) -> Vec<Vec<Term>> {
+    let (commands, mut by_test) = (system.step.commands(), OrderedMap::<Term, Vec<Term>>::default());
+    let is_program = commands.iter().all(|(fires, _)| fires.is_true());
+    for update in commands.iter().filter(|_| is_program).flat_map(|(_, command)| &command.updates) {
+        let Some(value) = update.value.filter(|value| *value.op() == Op::Ite) else { continue };
+        if matches!(value.args()[0].op(), Op::Compare(Relation::Equal, _) | Op::Eq) {
+            by_test.entry(value.args()[0]).or_default().push(Term::var(update.var));
+        }
+    }
+    by_test.into_values().collect()
 }
 
 /// The integers that change in every step, and depend only on each other. On top, they keep the layers of a search apart.

@@ -56,8 +56,8 @@ impl Space {
         order: &[(Var, usize)],
     ) -> Result<Space, Exhausted> {
         let mut pairs = OrderedMap::<Var, Vec<Pair>>::default();
-        for (var, _) in order {
-            pairs.entry(*var).or_default().insert(0, manager.new_pair(false)?);
+        for ((var, _), pair) in order.iter().zip(manager.new_pairs(order.len(), false)?) {
+            pairs.entry(*var).or_default().insert(0, pair);
         }
         let space = Space { blaster: RefCell::new(Blaster::new(manager.clone())), manager, slots: RefCell::default() };
         pairs.into_iter().for_each(|(var, pairs)| space.add(var, Slot { domain: domains[&var].clone(), pairs }));

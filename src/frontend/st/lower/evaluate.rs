@@ -9,7 +9,7 @@ use crate::frontend::st::arithmetic::Operand;
 use crate::frontend::st::syntax::ast::{Binary, Storage};
 use crate::frontend::st::tree::{Call, Expr, ExprKind, Index, Operation, Place, Root, Target};
 use crate::frontend::st::types::{Record, Scalar};
-use crate::ir::{FaultKind, Guess, Term};
+use crate::ir::{FaultKind, Guess, Op, Relation, Term};
 
 const MOST_NESTED_CALLS: usize = 100;
 const STEPS_A_CALL: usize = 8;
@@ -144,7 +144,22 @@ impl Executor<'_> {
     }
 
     pub fn load(&mut self, addresses: &Addresses, offset: usize) -> Term {
-        self.pick(addresses, |this, address| this.memory.get(address + offset))
+        let mut value = self.pick(addresses, |this, address| this.memory.get(address + offset));
+        // What `IF turn = 1` wrote cannot be seen under `IF turn = 2`. Else each such branch would depend on all before it.
+        while let (Op::Ite, &[test, _, otherwise]) = (value.op(), value.args())
+            && self.excludes(test)
+        {
+            self.allowance.spend(1);
+            value = otherwise;
+        }
+        value
+    }
+
+    /// Whether `test` gives a number one value, and the current path gives it another.
+    fn excludes(&self, test: Term) -> bool {
+        let is_equation = |term: &Term| matches!(term.op(), Op::Compare(Relation::Equal, _));
+        let facts = if *self.reach.op() == Op::And { self.reach.args() } else { std::slice::from_ref(&self.reach) };
+        is_equation(&test) && facts.iter().any(|fact| is_equation(fact) && fact.args() == test.args() && *fact != test)
     }
 
     pub fn store(&mut self, addresses: &Addresses, offset: usize, value: Term) {
