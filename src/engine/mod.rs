@@ -5,6 +5,7 @@ pub mod bdd;
 mod bmc;
 mod cone;
 mod enabled;
+mod filler;
 mod forms;
 mod houdini;
 mod ic3;

@@ -8,7 +8,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Unrolling;
-use crate::ir::{Event, Interval, Role, Set, Sort, Term, Trace, Var};
+use super::filler::Filler;
+use crate::ir::{Event, Trace};
 use crate::solver::{Deadline, Lit, Solver, Stop};
 use crate::transform::Machine;
 
@@ -16,8 +17,6 @@ use crate::transform::Machine;
 const WINDOW: usize = 8;
 /// Or after this many that have met nothing new.
 const IDLE_STEPS: usize = 2;
-/// The first bound on the size of an input.
-const MODEST: i64 = 100;
 
 #[derive(Clone, Copy)]
 pub struct Itinerary<'a> {
@@ -43,7 +42,7 @@ pub fn tour(machine: &Rc<Machine>, itinerary: Itinerary, deadline: Deadline) -> 
     let Itinerary { events, horizon, patience, is_resumed, can_resume } = itinerary;
     let mut run = Unrolling::from_initial(machine);
     let (mut open, mut best): (Vec<usize>, Option<Leg>) = ((0..events.len()).collect(), None);
-    let mut modesty = Modesty::new(machine);
+    let mut filler = Filler::new(machine, events);
     loop {
         let (frame, deadline) = (run.steps(), deadline.earlier(Deadline::after(patience)));
         let happens = |at: &usize| {
@@ -54,11 +53,11 @@ pub fn tour(machine: &Rc<Machine>, itinerary: Itinerary, deadline: Deadline) -> 
         };
         let wanted = open.iter().filter(|_| frame > 0 || !is_resumed).map(happens).collect();
         if frame > 0 || !is_resumed {
-            modesty.cover(frame);
+            filler.cover(frame);
         }
         let Ok(mut met) = bind_most(&mut run.solver, wanted, deadline) else { return best };
         if !met.is_empty() {
-            let Ok(true) = modesty.solve(&mut run.solver, deadline) else { return best };
+            let Ok(true) = filler.solve(&mut run.solver, deadline) else { return best };
             let Ok(trace) = run.trace() else { return best };
             open.retain(|at| !met.contains(at));
             met.extend(best.into_iter().flat_map(|earlier| earlier.met));
@@ -98,44 +97,4 @@ fn bind_most(solver: &mut Solver, mut wanted: Vec<(usize, Lit)>, deadline: Deadl
         taken = take_some(solver, &mut wanted, share).unwrap_or_default();
     }
     Ok(met)
-}
-
-/// Bounds on the size of the integer inputs. A solver likes the ends of a range, such as a cycle time of 24 days.
-struct Modesty {
-    inputs: Vec<Var>,
-    /// For an input at a frame, the bound that has not failed yet.
-    bounds: Vec<(Var, usize, i64)>,
-}
-
-impl Modesty {
-    fn new(machine: &Machine) -> Modesty {
-        let is_wide = |var: &Var| var.sort() == Sort::Int && !Interval::new(-MODEST, MODEST).includes(var.range());
-        Modesty { inputs: machine.system.with_role(Role::Input).filter(is_wide).collect(), bounds: Vec::new() }
-    }
-
-    fn cover(&mut self, frame: usize) {
-        self.bounds.extend(self.inputs.iter().map(|var| (*var, frame, MODEST)));
-    }
-
-    /// Finds a model of the assertions within the bounds, and widens those that stand in the way.
-    fn solve(&mut self, solver: &mut Solver, deadline: Deadline) -> Result<bool, Stop> {
-        let share = deadline.remaining().map_or(deadline, |left| Deadline::after(left / 4));
-        while !self.bounds.is_empty() {
-            let within = |(var, frame, bound): &(Var, usize, i64)| {
-                solver.lit(Interval::new(-bound, *bound).holds_of(Term::var(*var)), *frame)
-            };
-            let lits: Vec<Lit> = self.bounds.iter().map(within).collect();
-            let core: Set<Lit> = match solver.check(&lits, share) {
-                Ok(true) => return Ok(true),
-                Ok(false) => solver.core().collect(),
-                Err(_) => Set::default(),
-            };
-            let mut in_core = lits.iter().map(|lit| core.contains(lit));
-            self.bounds.retain_mut(|(.., bound)| {
-                *bound *= if in_core.next() == Some(true) { 10 } else { 1 };
-                *bound <= i32::MAX.into() && !core.is_empty()
-            });
-        }
-        solver.check(&[], deadline)
-    }
 }

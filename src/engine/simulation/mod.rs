@@ -18,6 +18,7 @@ use super::Unrolling;
 use crate::ir::{Evaluator, Fault, Stage, State, Term, Trace, Value};
 use crate::solver::{Deadline, Stop};
 use crate::transform::Machine;
+pub(super) use dice::Dice;
 use hazards::Hazards;
 use history::History;
 use sprint::{Lap, Sprint};
