@@ -1,0 +1,205 @@
+//! The search for tests. Tours extend one test for as long as anything new is near, and then start another. What they
+//! leave is for `pursuit`.
+//!
+//! Tests keep clear of faults and guesses where they can, but a proof is always about every run.
+
+mod pursuit;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::goals::{Goals, Place, Seen, Target};
+use super::prover::Prover;
+use crate::engine::{Itinerary, Leg, Mesh, tour};
+use crate::evidence::{Gauge, Reading};
+use crate::ir::{Action, Command, Event, Map, Set, Sort, Stage, System, Term, Trace};
+use crate::solver::Deadline;
+use crate::transform::Machine;
+
+const FIRST_TURN: Duration = Duration::from_millis(300);
+/// The most steps that a tour looks ahead, at first and once a goal is known to lie further off.
+const NEAR: usize = 4;
+const FAR: usize = 10;
+/// How many of the latest tests are tried as a way to a distant goal.
+const MOST_DETOURS: usize = 2;
+/// How often a target is met in a way that does not count before tours leave it alone.
+const MOST_STRIKES: usize = 3;
+
+#[derive(Clone)]
+pub struct Draft {
+    pub trace: Trace,
+    pub reading: Reading,
+}
+
+pub struct Generator<'a> {
+    pub goals: Goals<'a>,
+    pub drafts: Vec<Draft>,
+    /// Of the user's own tests.
+    given: Vec<&'a Reading>,
+    gauge: &'a Gauge<'a>,
+    whole: Rc<Machine>,
+    /// The runs with no fault, no guess and no loop that is given up.
+    careful: Rc<Machine>,
+    prover: Prover,
+    deadline: Deadline,
+    /// How long one question may take. It grows from round to round.
+    turn: Duration,
+    events: Map<Target, Event>,
+    strikes: Map<Target, usize>,
+    /// For each target, the known invariants and the time with which each sieve last let it pass.
+    sieved: Map<(Target, Mesh), (usize, Duration)>,
+    /// Where tests have been left for another way.
+    forked: Set<Place>,
+}
+
+fn careful(system: &System) -> System {
+    let (mut careful, faults) = (system.without_guessing(), system.faults());
+    let harmless = |stage| !Term::any(faults.iter().filter(|one| one.stage == stage).map(|one| one.hazard.condition));
+    careful.constraints.extend((harmless(Stage::State) & !Term::any(system.astray)).conjuncts());
+    for (action, stage) in [(&mut careful.init, Stage::Initial), (&mut careful.step, Stage::Step)] {
+        *action = Action::All(vec![std::mem::take(action), Action::Command(Command::assigning([], harmless(stage)))]);
+    }
+    careful
+}
+
+impl<'a> Generator<'a> {
+    /// The search ends at `deadline`.
+    pub fn new(
+        whole: Rc<Machine>,
+        (goals, gauge): (Goals<'a>, &'a Gauge<'a>),
+        given: Vec<&'a Reading>,
+        prover: Prover,
+        deadline: Deadline,
+    ) -> Generator<'a> {
+        let careful = Rc::new(Machine::new(Rc::new(careful(&whole.system))));
+        let (events, strikes, sieved, forked) = Default::default();
+        Generator {
+            goals,
+            drafts: Vec::new(),
+            given,
+            gauge,
+            whole,
+            careful,
+            prover,
+            deadline,
+            turn: FIRST_TURN,
+            events,
+            strikes,
+            sieved,
+            forked,
+        }
+    }
+
+    fn seen(&self) -> Seen {
+        Seen::of(self.goals.points, self.given.iter().copied().chain(self.drafts.iter().map(|draft| &draft.reading)))
+    }
+
+    pub fn targets(&mut self) -> Vec<Target> {
+        self.goals.targets(&self.seen(), (&self.whole, &self.prover.known), self.deadline)
+    }
+
+    fn events(&mut self, targets: &[Target]) -> Vec<Event> {
+        let new: Vec<&Target> = targets.iter().filter(|target| !self.events.contains_key(*target)).collect();
+        let mut inliner = self.whole.inliner();
+        for target in new {
+            self.events.insert(target.clone(), self.goals.event(target).map(|term| inliner.rewrite(term)));
+        }
+        targets.iter().map(|target| self.events[target]).collect()
+    }
+
+    fn read_on(&self, draft: &mut Draft) {
+        // What cannot be evaluated covers nothing, and the last measurement reports why.
+        _ = self.gauge.read_on(&mut draft.reading, &draft.trace);
+    }
+
+    fn draft(&self, trace: Trace) -> Draft {
+        let mut draft = Draft { trace, reading: Reading::default() };
+        self.read_on(&mut draft);
+        draft
+    }
+
+    fn joined(&self, mut draft: Draft, rest: Trace) -> Draft {
+        draft.trace.append(&self.whole.system, rest);
+        self.read_on(&mut draft);
+        draft
+    }
+
+    fn met_by(&self, draft: &Draft, targets: &[Target]) -> Vec<Target> {
+        let seen = Seen::of(self.goals.points, [&draft.reading]);
+        targets.iter().filter(|target| self.goals.is_met(target, &seen)).cloned().collect()
+    }
+
+    /// The runs that go on from a test. One that has had a fault need not avoid another.
+    fn onward(&self, draft: &Draft) -> Option<System> {
+        let machine = if draft.reading.fault.is_some() { &self.whole } else { &self.careful };
+        machine.system.starting_in(draft.trace.last())
+    }
+
+    /// One leg towards `targets`, from the end of a test or else from the start.
+    fn leg(&mut self, from: Option<&Draft>, targets: &[Target], horizon: usize) -> Option<Leg> {
+        self.deadline.check().ok().filter(|()| !targets.is_empty())?;
+        let machine = match from {
+            Some(draft) => Rc::new(Machine::new(Rc::new(self.onward(draft)?))),
+            None => self.careful.clone(),
+        };
+        let can_resume = !machine.variables().any(|var| matches!(var.sort(), Sort::Array { .. }));
+        let events = &self.events(targets);
+        tour(
+            &machine,
+            Itinerary { events, horizon, patience: self.turn, is_resumed: from.is_some(), can_resume },
+            self.deadline,
+        )
+    }
+
+    /// Extends a test, or a new one, until none of the `wanted` targets is within the horizon. Says whether it grew.
+    fn travel(&mut self, mut from: Option<usize>, horizon: usize, wanted: impl Fn(&mut Self) -> Vec<Target>) -> bool {
+        let mut has_grown = false;
+        loop {
+            let mut targets = wanted(self);
+            targets.retain(|target| self.strikes.get(target) < Some(&MOST_STRIKES));
+            let before = from.map(|test| self.drafts.remove(test));
+            let Some(Leg { trace, met }) = self.leg(before.as_ref(), &targets, horizon) else {
+                from.zip(before).into_iter().for_each(|(test, draft)| self.drafts.insert(test, draft));
+                return has_grown;
+            };
+            let test = *from.get_or_insert(self.drafts.len());
+            let draft = match before {
+                Some(before) => self.joined(before, trace),
+                None => self.draft(trace),
+            };
+            let confirmed = self.met_by(&draft, &targets);
+            for target in met.into_iter().map(|at| &targets[at]).filter(|target| !confirmed.contains(target)) {
+                *self.strikes.entry(target.clone()).or_default() += 1;
+            }
+            self.drafts.insert(test, draft);
+            has_grown = true;
+        }
+    }
+
+    /// Covers all that is near the end of the last test, or near the start.
+    pub fn explore(&mut self) {
+        if let Some(last) = self.drafts.len().checked_sub(1) {
+            self.travel(Some(last), NEAR, Self::targets);
+        }
+        while self.travel(None, NEAR, Self::targets) {}
+    }
+
+    /// Tries to have later tests go on to all that only `test` is needed for, so that it can be dropped.
+    pub fn absorb(&mut self, test: usize, needed: &[Target]) -> bool {
+        let (before, horizon) = (self.drafts.clone(), self.drafts[test].trace.steps().saturating_add(NEAR).min(FAR));
+        self.drafts.remove(test);
+        let lacking = |this: &mut Self| {
+            let seen = this.seen();
+            needed.iter().filter(|target| !this.goals.is_met(target, &seen)).cloned().collect::<Vec<_>>()
+        };
+        let hosts = (test..self.drafts.len()).rev().filter(|host| self.drafts[*host].reading.fault.is_none());
+        for host in hosts.take(MOST_DETOURS).collect::<Vec<_>>() {
+            self.travel(Some(host), horizon, lacking);
+        }
+        let is_absorbed = lacking(self).is_empty();
+        if !is_absorbed {
+            self.drafts = before;
+        }
+        is_absorbed
+    }
+}

@@ -1,0 +1,181 @@
+//! The targets that no tour has met: cheap ways first, then the portfolio, which proves them unreachable or finds a run.
+//!
+//! A run that is found from the start would be a test of its own, so an earlier test is led to its goal if possible.
+
+use std::time::{Duration, Instant};
+
+use super::{Draft, FAR, Generator, MOST_DETOURS, NEAR};
+use crate::cli::Failure;
+use crate::cli::testgen::goals::{Aim, Obstacle, Seen, Target};
+use crate::cli::testgen::prover::Answer;
+use crate::engine::{Mesh, impossible};
+use crate::ir::{Event, OrderedSet, Set, Term, Trace};
+use crate::solver::{Deadline, Stop};
+
+/// The most steps that a detour looks ahead.
+const FURTHEST: usize = 40;
+/// A detour may take this long, or twice as long as it took to find the goal.
+const LEAST_DETOUR: Duration = Duration::from_millis(250);
+/// The vectors of a unique-cause pair get no longer turns than this, since there are other pairs.
+const VECTOR_PATIENCE: Duration = Duration::from_secs(1);
+const DOUBTFUL: &str = "every run that was found to it depends on a value that is not modelled or not initialised";
+
+fn is_vector((_, aim): &Target) -> bool {
+    matches!(aim, Aim::Vector(vector) if !vector.is_empty())
+}
+
+impl Generator<'_> {
+    /// Gives each open target one turn in the portfolio, together at first. False once there is none, or no time.
+    pub fn pursue(&mut self) -> Result<bool, Failure> {
+        let (mut tried, turn) = (Set::default(), self.turn);
+        let (mut is_alone, mut forking) = (false, turn * 2);
+        loop {
+            let mut group = self.targets();
+            if group.is_empty() || self.deadline.check().is_err() {
+                return Ok(false);
+            }
+            if self.sift(&group, Mesh::Coarse)?
+                || self.fork(&group, &mut forking)
+                || self.sift(&group, Mesh::Inductive)?
+            {
+                continue;
+            }
+            group.retain(|target| !tried.contains(target));
+            // If half of a pair is out of reach, so is every vector for it.
+            if group.iter().any(|target| !is_vector(target)) {
+                group.retain(|target| !is_vector(target));
+            }
+            group.truncate(if is_alone { 1 } else { usize::MAX });
+            let Some(first) = group.first().cloned() else {
+                self.turn *= 4;
+                return Ok(true);
+            };
+            let Err(stop) = self.settle(&group, turn)? else { continue };
+            match stop {
+                _ if group.len() > 1 => is_alone = true,
+                Stop::GaveUp(reason) => self.goals.block(first, Obstacle::GivenUp(reason)),
+                _ if turn >= VECTOR_PATIENCE && is_vector(&first) => {
+                    self.goals.block(first, Obstacle::GivenUp("out of time".into()));
+                }
+                _ => _ = tried.insert(first),
+            }
+        }
+    }
+
+    /// Proves those unreachable that the known invariants exclude by induction, and says whether there are any.
+    fn sift(&mut self, targets: &[Target], mesh: Mesh) -> Result<bool, Failure> {
+        let (effort, turn) = ((self.prover.known.len(), self.turn), self.turn);
+        let is_new = |target: &&Target| self.sieved.insert(((*target).clone(), mesh), effort) != Some(effort);
+        let new: Vec<Target> = targets.iter().filter(is_new).cloned().collect();
+        if new.is_empty() {
+            return Ok(false);
+        }
+        let targets = if mesh == Mesh::Coarse { &new } else { targets };
+        let (events, deadline) = (self.events(targets), self.deadline.earlier(Deadline::after(turn * 2)));
+        let dead = impossible((&self.whole, &self.prover.known), &events, mesh, deadline);
+        let dead: Vec<Target> = dead.into_iter().map(|at| targets[at].clone()).collect();
+        let has_settled = !dead.is_empty() && self.settle(&dead, turn)?.is_ok();
+        // One of them may have been reached instead, in the base case.
+        dead.into_iter().filter(|_| has_settled).for_each(|target| _ = self.sieved.remove(&(target, mesh)));
+        Ok(has_settled)
+    }
+
+    /// Leaves a test shortly before it passes a target's neighbour in the source, such as the other way out of the
+    /// same `IF`. That is much cheaper than a search from the start. Says whether it has led to any target.
+    /// Failures are charged to the allowance.
+    fn fork(&mut self, targets: &[Target], allowance: &mut Duration) -> bool {
+        let (seen, mut places) =
+            (Seen::of(self.goals.points, self.drafts.iter().map(|draft| &draft.reading)), OrderedSet::default());
+        for target in targets {
+            let around = [target.0, target.0 + 1, target.0.saturating_sub(1)].into_iter();
+            let near = around.filter_map(|point| seen.0.get(point)?.first());
+            places.extend(
+                near.map(|(_, (test, step))| (*test, step.saturating_sub(NEAR) / 2 * 2)).filter(|(_, step)| *step > 0),
+            );
+        }
+        let mut has_led = false;
+        for (test, step) in places {
+            if allowance.is_zero() || !self.forked.insert((test, step)) {
+                continue;
+            }
+            let (start, prefix) = (Instant::now(), self.drafts[test].trace.clone().truncated(step));
+            let (prefix, open) = (self.draft(prefix), self.targets());
+            let leg = self.leg(Some(&prefix), &open, NEAR + 2).filter(|_| prefix.reading.fault.is_none());
+            match leg
+                .map(|leg| self.joined(prefix, leg.trace))
+                .filter(|witness| !self.met_by(witness, &open).is_empty())
+            {
+                Some(witness) => {
+                    self.adopt(witness, &open, start.elapsed());
+                    has_led = true;
+                }
+                None => *allowance = allowance.saturating_sub(start.elapsed()),
+            }
+        }
+        has_led
+    }
+
+    /// Proves all of `group` unreachable, or covers some of it.
+    fn settle(&mut self, group: &[Target], turn: Duration) -> Result<Result<(), Stop>, Failure> {
+        let (events, start, system) = (self.events(group), Instant::now(), self.whole.system.clone());
+        let within_turn = |deadline: Deadline| deadline.earlier(Deadline::after(turn));
+        // A run that has gone astray might do anything.
+        let astray = system.astray.map(|state| Event { state, initial: Term::bool(false), step: Term::bool(false) });
+        let or_astray: Vec<Event> = events.iter().copied().chain(astray).collect();
+        let any = match self.prover.decide(&system, &or_astray, within_turn(self.deadline))? {
+            Answer::Run(trace) => self.draft(trace),
+            Answer::Open(stop) => return Ok(Err(stop)),
+            Answer::Never(proof) => {
+                group.iter().for_each(|target| self.goals.block(target.clone(), Obstacle::Proof(proof)));
+                return Ok(Ok(()));
+            }
+        };
+        let is_useful = |draft: &Draft| !self.met_by(draft, group).is_empty();
+        let witness = if any.reading.fault.is_none() && is_useful(&any) {
+            any
+        } else {
+            // What is not initialised is often overwritten in the first step.
+            let never = Term::bool(false);
+            let later = |event: &Event| Event { initial: never, state: never, step: event.step | event.state.primed() };
+            let events = if any.trace.steps() == 0 { events.iter().map(later).collect() } else { events };
+            match self.prover.find(&self.careful.system, &events, within_turn(self.deadline)).map(|run| self.draft(run))
+            {
+                Ok(draft) if is_useful(&draft) => draft,
+                _ if is_useful(&any) => any,
+                Err(Some(stop)) => return Ok(Err(stop)),
+                _ => return Ok(Err(Stop::GaveUp(DOUBTFUL.into()))),
+            }
+        };
+        self.adopt(witness, group, start.elapsed());
+        Ok(Ok(()))
+    }
+
+    /// Makes a test of the witness, unless an earlier test can be led to what it meets. That may take a while too.
+    fn adopt(&mut self, witness: Draft, group: &[Target], spent: Duration) {
+        let (prize, steps) = (self.met_by(&witness, group), witness.trace.steps());
+        let tests = (0..self.drafts.len()).rev().filter(|test| self.drafts[*test].reading.fault.is_none());
+        let tests: Vec<usize> = tests.take(if witness.reading.fault.is_none() { MOST_DETOURS } else { 0 }).collect();
+        let led = tests.into_iter().find(|test| self.lead(*test, &prize, &witness.trace, spent));
+        let test = led.unwrap_or(self.drafts.len());
+        self.drafts.extend(led.is_none().then_some(witness));
+        self.travel(Some(test), steps.clamp(NEAR, FAR), Self::targets);
+    }
+
+    /// Extends a test to some of `prize`, which `witness` reaches from the start.
+    fn lead(&mut self, test: usize, prize: &[Target], witness: &Trace, spent: Duration) -> bool {
+        let (draft, deadline) = (self.drafts[test].clone(), self.deadline);
+        self.deadline = deadline.earlier(Deadline::after(LEAST_DETOUR.max(spent * 2)));
+        let rest = if witness.stretches.is_empty() {
+            self.leg(Some(&draft), prize, FURTHEST.min(witness.steps() + NEAR)).map(|leg| leg.trace)
+        } else {
+            let events = self.events(prize);
+            self.onward(&draft).and_then(|onward| self.prover.find(&onward, &events, self.deadline).ok())
+        };
+        self.deadline = deadline;
+        let longer = rest.map(|rest| self.joined(draft, rest));
+        longer
+            .filter(|longer| !self.met_by(longer, prize).is_empty())
+            .map(|longer| self.drafts[test] = longer)
+            .is_some()
+    }
+}
