@@ -121,7 +121,7 @@ impl Safety {
 
     /// The variables in which the states of an induction step must differ, if they must.
     pub fn distinct(&self, acyclic: bool) -> Result<Option<Vec<Var>>, Stop> {
-        acyclic.then(|| distinguishing(&self.model.system, Deadline::NEVER)).transpose()
+        acyclic.then(|| distinguishing(&self.model.system)).transpose()
     }
 
     pub fn proved(&self, proof: Proof, jobs: usize) -> Result<Outcome, Failure> {

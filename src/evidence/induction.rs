@@ -54,7 +54,7 @@ impl Queries {
         let substitution =
             Substitution { definitions, initial: Rc::new(initial.values), next: Rc::new(next.values), data };
         let in_every_state = Term::all(relation.state.iter().chain(known).copied());
-        let distinct = proof.acyclic.then(|| distinguishing(system, Deadline::NEVER)).transpose()?;
+        let distinct = proof.acyclic.then(|| distinguishing(system)).transpose()?;
         Ok(Queries { relation, substitution, in_every_state, claim, pieces: pieces(claim), k: proof.k, distinct })
     }
 

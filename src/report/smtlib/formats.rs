@@ -5,7 +5,6 @@ use std::fmt::Write;
 use super::terms::{Printer, inert, junction, sort};
 use crate::evidence::{Obligation, Relation, distinguishing};
 use crate::ir::{Enumeration, OrderedMap, OrderedSet, Proof, Rewriter, Role, Sort, Term, Var};
-use crate::solver::Deadline;
 
 struct Script {
     printer: Printer,
@@ -162,7 +161,7 @@ pub fn render_certificate(name: &str, obligation: Obligation, proof: &Proof, rel
     }
     let mut step = vec![script.instance("valid", k), format!("(not {})", script.instance("claim", k))];
     let all = |_| Vec::from_iter(obligation.system.state_vars());
-    let distinct = proof.acyclic.then(|| distinguishing(obligation.system, Deadline::NEVER).unwrap_or_else(all));
+    let distinct = proof.acyclic.then(|| distinguishing(obligation.system).unwrap_or_else(all));
     for frame in 0..k {
         step.extend(["valid", "claim", "step"].map(|function| script.instance(function, frame)));
         if let Some(vars) = &distinct {
