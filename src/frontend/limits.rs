@@ -16,6 +16,10 @@ pub fn too_many_digits(span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("a number may have at most {MAX_DIGITS} digits"))
 }
 
+pub fn too_deep(span: Span, limit: usize) -> Diagnostic {
+    Diagnostic::error(span, format!("this is nested more than {limit} levels deep"))
+}
+
 pub struct Allowance {
     effort_before: usize,
     spent: usize,

@@ -2,8 +2,10 @@
 
 mod index;
 mod limits;
-pub mod lustre;
+mod lustre;
 mod parsing;
+mod precedence;
+mod printing;
 mod program;
 mod recorder;
 pub mod sal;

@@ -3,6 +3,7 @@
 //! They read one state, so they have no memory and no calls. Arithmetic is exact: it never wraps.
 
 use super::Lowered;
+use super::limits::too_deep;
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::ir::{Float, Leaf, Notation, Number, Shape, Sign, Sort, System, Term, Value};
 
@@ -113,7 +114,7 @@ impl<'a> Parser<'a> {
         }
         self.depth += 1;
         let operand = if self.depth > MAX_NESTING {
-            return Err(self.error(start..start, format!("this is nested more than {MAX_NESTING} levels deep")).into());
+            return Err(too_deep(Span::new(self.file, start..start), MAX_NESTING).into());
         } else if self.take("not") {
             self.operand().and_then(|inner| Ok(Operand::Value(!self.truth(inner, start)?, None)))?
         } else if self.take("-") {

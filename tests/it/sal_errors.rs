@@ -3,6 +3,7 @@
 use expect_test::expect;
 
 use crate::sal_support::{Model, context, expect_diagnostics, on_large_stack};
+use crate::support::run_sal;
 
 #[test]
 fn one_run_reports_errors_of_syntax_names_and_types() {
@@ -183,4 +184,10 @@ fn a_damaged_model_never_panics() {
         damaged.filter(|is_sound| *is_sound).count()
     });
     assert!(lowered > 50, "only {lowered} damaged models reached lowering");
+}
+
+#[test]
+fn a_setting_that_starts_wrongly_has_its_first_token_named() {
+    let run = run_sal("m: CONTEXT = BEGIN n: INTEGER = 1; END", &["check", "--set", "n=)", "--json"]);
+    assert_eq!(run.json()["diagnostics"][0]["message"], "expected an expression, found `)`", "{run}");
 }

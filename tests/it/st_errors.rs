@@ -196,3 +196,9 @@ fn damaged_programs_never_crash() {
     }
     assert!((500..1450).contains(&refused), "{refused}");
 }
+
+#[test]
+fn an_argument_that_starts_wrongly_has_its_first_token_named() {
+    let found = errors("PROGRAM P VAR x : BOOL; END_VAR x := TRUE; END_PROGRAM", &["check", "--assert", ")"]);
+    assert_eq!(found, "1:1: expected an expression, found `)`\n");
+}

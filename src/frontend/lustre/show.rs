@@ -3,6 +3,7 @@
 //! The IR's integers are also reals, and Lustre's are not: every number is written for the type that its place wants.
 
 use super::expansion::{Expansion, preference};
+use crate::frontend::printing::{enclose, implication, sides, signed_sum};
 use crate::ir::{Linear, Map, Number, Op, Relation, Role, Sort, Term, Value, Var};
 
 /// Loosest first.
@@ -19,11 +20,6 @@ enum Level {
 }
 
 type Text = (String, Level);
-
-/// The text as an operand that must bind tighter than `outer`.
-fn enclose((text, level): Text, outer: Level) -> String {
-    if level > outer { text } else { format!("({text})") }
-}
 
 pub struct Printer {
     /// The best stream for what one is defined as, once all definitions are written out.
@@ -110,23 +106,17 @@ impl Printer {
     fn clause(&self, literals: &[Term]) -> Text {
         let is_premise =
             |literal: &Term| *literal.op() == Op::Not && !matches!(literal.args()[0].op(), Op::Compare(..));
-        let (mut premises, mut conclusions): (Vec<Term>, Vec<Term>) = literals.iter().copied().partition(is_premise);
-        if conclusions.is_empty() {
-            conclusions.extend(premises.pop());
-        }
+        let (premises, conclusions) = implication(literals, is_premise);
         let conclusion = self.junction(&conclusions, "or", Level::Or);
         if premises.is_empty() {
             return conclusion;
         }
-        let premise = self.junction(&premises.iter().map(|premise| !*premise).collect::<Vec<_>>(), "and", Level::And);
+        let premise = self.junction(&premises, "and", Level::And);
         (format!("{} => {}", enclose(premise, Level::Implies), enclose(conclusion, Level::Implies)), Level::Implies)
     }
 
-    /// What has a negative coefficient moves to the right.
     fn comparison(&self, argument: Term, relation: Relation, bound: &Number, holds: bool) -> Text {
-        let (left, right): (Vec<_>, Vec<_>) =
-            Linear::from(argument).monomials().iter().cloned().partition(|(_, factor)| factor.is_positive());
-        let right: Vec<_> = right.into_iter().map(|(term, factor)| (term, -factor)).collect();
+        let (left, right) = sides(argument);
         let strict = argument.sort() == Sort::Int && relation == Relation::AtMost && *bound == -Number::ONE;
         let (relation, bound) = if strict { (Relation::Less, &Number::ZERO) } else { (relation, bound) };
         let symbol = match relation {
@@ -149,12 +139,7 @@ impl Printer {
             )
         };
         let last = (!offset.is_zero() || monomials.is_empty()).then(|| (offset.is_negative(), number(offset.abs())));
-        let mut text = String::new();
-        for (negative, part) in monomials.iter().map(multiple).chain(last) {
-            text += [["", "-"], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(negative)];
-            text += &part;
-        }
-        (text, Level::Sum)
+        (signed_sum(monomials.iter().map(multiple).chain(last)), Level::Sum)
     }
 
     fn application(&self, mut table: Term) -> Text {

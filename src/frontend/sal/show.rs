@@ -2,9 +2,10 @@
 //!
 //! The IR's normal forms are undone: a clause becomes an implication, and a sum is spread over both sides.
 
-use super::check::Checker;
+use super::check::{Checker, MODALITIES};
 use super::lower::{Cache, HOLE, QUALIFIER};
 use super::tree::{ScopeId, TypeDefinition};
+use crate::frontend::printing::{enclose, implication, signed_sum};
 use crate::ir::{Enumeration, Linear, Modality, Number, Op, Path, Relation, Sort, Term, Value, Var};
 
 /// Loosest first.
@@ -124,11 +125,8 @@ impl<'a> Printer<'a> {
             (Op::Not, [inner]) => !matches!(inner.op(), Op::Compare(Relation::Less | Relation::AtMost, _)),
             _ => false,
         };
-        let (mut premises, mut conclusions): (Vec<Term>, Vec<Term>) = literals.iter().copied().partition(is_premise);
-        if conclusions.is_empty() {
-            conclusions.extend(premises.pop());
-        }
-        let premises: Vec<Term> = premises.into_iter().flat_map(|premise| (!premise).conjuncts()).collect();
+        let (premises, conclusions) = implication(literals, is_premise);
+        let premises: Vec<Term> = premises.into_iter().flat_map(Term::conjuncts).collect();
         let before = self.known.len();
         let premise = (!premises.is_empty()).then(|| enclose(self.conjunction(&premises), Level::Implies));
         self.known.extend(premises);
@@ -265,12 +263,7 @@ impl<'a> Printer<'a> {
             let at = if parts.first().is_some_and(|first| first.0) && constant.is_positive() { 0 } else { parts.len() };
             parts.insert(at, (constant.is_negative(), constant.abs().to_string()));
         }
-        let mut text = String::new();
-        for (negative, part) in parts {
-            text += [["", "-"], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(negative)];
-            text += &part;
-        }
-        (text, Level::Sum)
+        (signed_sum(parts), Level::Sum)
     }
 
     fn infix(&mut self, left: Term, operator: &str, right: Term) -> Text {
@@ -353,10 +346,6 @@ fn varies(term: Term) -> bool {
     term.has_current() || term.has_next()
 }
 
-fn enclose((text, own): Text, level: Level) -> String {
-    if own > level { text } else { format!("({text})") }
-}
-
 fn number(number: &Number) -> Text {
     let whole = if number.is_negative() { Level::Negation } else { Level::Atom };
     (number.to_string(), if number.is_integer() { whole } else { Level::Product })
@@ -368,6 +357,6 @@ fn temporal(path: Path, modality: Modality) -> String {
         Path::All => "A",
         Path::Exists => "E",
     };
-    let letter = super::check::MODALITIES.iter().find(|(_, own)| *own == modality).map_or("", |(letter, _)| letter);
+    let letter = MODALITIES.iter().find(|(_, own)| *own == modality).map_or("", |(letter, _)| letter);
     format!("{path}{letter}")
 }

@@ -89,9 +89,9 @@ pub enum ConstantDefinition {
     Parameter,
     /// A constructor, or an element of an enumeration.
     Constructor(TypeId, usize),
-    Recognizer(TypeId, usize),
+    /// Of the constructor at this position.
+    Recognizer(usize),
     Accessor {
-        of: TypeId,
         constructor: usize,
         field: usize,
     },

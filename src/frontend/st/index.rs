@@ -6,7 +6,7 @@ use crate::frontend::index::parse_around_errors;
 use crate::frontend::{DeclarationKind as Kind, Index};
 
 pub fn index(sources: &mut Sources, file: FileId) -> Index {
-    let tree = parse_around_errors(&sources.file(file).text, |text, errors| syntax::parse(file, text, false, errors).0);
+    let tree = parse_around_errors(&sources.file(file).text, |text, errors| syntax::parse_file(file, text, errors));
     let mut index = Index::default();
     tree.types.iter().for_each(|ty| declare(sources, &ty.name, &ty.ty, Kind::Type, &mut index));
     tree.data_blocks.iter().for_each(|block| declare(sources, &block.name, &block.ty, Kind::Constant, &mut index));

@@ -37,15 +37,11 @@ struct Plc {
 
 pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> Loaded {
     let mut diagnostics = Vec::new();
-    let trees: Vec<_> = files.iter().map(|file| syntax::parse_file(sources, *file, &mut diagnostics)).collect();
-    let library = LIBRARY.map(|(path, text)| {
-        let file = sources.add(path, text);
-        syntax::parse_file(sources, file, &mut diagnostics)
-    });
-    let mut argument = |option: &str, text: &str| {
-        let file = sources.add(option, text);
-        syntax::parse_expression(sources, file, &mut diagnostics)
-    };
+    let trees: Vec<_> =
+        files.iter().map(|file| syntax::parse_file(*file, &sources.file(*file).text, &mut diagnostics)).collect();
+    let library = LIBRARY.map(|(path, text)| syntax::parse_file(sources.add(path, text), text, &mut diagnostics));
+    let mut argument =
+        |option: &str, text: &str| syntax::parse_expression(sources.add(option, text), text, &mut diagnostics);
     let constants: Vec<_> =
         options.settings.iter().filter_map(|(name, value)| Some((name.clone(), argument("--set", value)?))).collect();
     let formulas: Vec<_> = options.plc.assertions.iter().filter_map(|text| argument("--assert", text)).collect();

@@ -6,6 +6,7 @@
 use super::lower::{Module, constant_text};
 use super::syntax::quoted_if_needed;
 use super::types::{Family, Integer, Scalar};
+use crate::frontend::printing::{enclose, sides, signed_sum};
 use crate::ir::{BitsOp, Linear, Number, Op, Relation, Sign, Sort, Term, Value, Var, Word};
 
 /// Loosest first.
@@ -47,7 +48,7 @@ struct Printer<'m>(&'m Module);
 
 impl Printer<'_> {
     fn above(&self, term: Term, level: Level) -> String {
-        enclosed(self.text(term), level)
+        enclose(self.text(term), level)
     }
 
     fn joined(&self, args: &[Term], operator: &str, level: Level) -> Text {
@@ -125,7 +126,7 @@ impl Printer<'_> {
         let pick = |positive, negative| if holds { positive } else { negative };
         let compared = |left: Text, operator: &str, right: Text| {
             (
-                format!("{} {operator} {}", enclosed(left, Level::Comparison), enclosed(right, Level::Comparison)),
+                format!("{} {operator} {}", enclose(left, Level::Comparison), enclose(right, Level::Comparison)),
                 Level::Comparison,
             )
         };
@@ -140,10 +141,7 @@ impl Printer<'_> {
                     (_, true) => ("<=", bound.clone()),
                     (_, false) => (">=", bound + &Number::ONE),
                 };
-                let linear = Linear::from(argument);
-                let (left, right): (Vec<_>, Vec<_>) =
-                    linear.monomials().iter().cloned().partition(|(_, factor)| factor.is_positive());
-                let right: Vec<_> = right.into_iter().map(|(term, factor)| (term, -factor)).collect();
+                let (left, right) = sides(argument);
                 let ty = argument.as_var().and_then(|var| self.0.types.get(&var));
                 let other = match (ty, operator) {
                     (Some(ty @ Scalar::Integer(integer)), _)
@@ -172,24 +170,17 @@ impl Printer<'_> {
             [(term, factor)] if factor.is_one() && constant.is_zero() => return self.text(*term),
             _ => {}
         }
-        let mut text = String::new();
-        let mut append = |amount: &Number, part: String| {
-            text += [["", "-"], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(amount.is_negative())];
-            text += &part;
-        };
-        for (position, (term, factor)) in monomials.iter().enumerate() {
+        let multiple = |(position, (term, factor)): (usize, &(Term, Number))| {
             let is_scaled = !factor.abs().is_one();
             let operand = if position == 0 || is_scaled {
                 self.call("TO_LINT", &[*term]).0
             } else {
                 self.above(*term, Level::Sum)
             };
-            append(factor, if is_scaled { format!("{} * {operand}", factor.abs()) } else { operand });
-        }
-        if !constant.is_zero() {
-            append(constant, constant.abs().to_string());
-        }
-        (text, Level::Sum)
+            (factor.is_negative(), if is_scaled { format!("{} * {operand}", factor.abs()) } else { operand })
+        };
+        let last = (!constant.is_zero()).then(|| (constant.is_negative(), constant.abs().to_string()));
+        (signed_sum(monomials.iter().enumerate().map(multiple).chain(last)), Level::Sum)
     }
 
     /// A word as a number.
@@ -257,7 +248,7 @@ impl Printer<'_> {
         }
         match &parts[..] {
             [only] => only.clone(),
-            _ => (Vec::from_iter(parts.into_iter().map(|part| enclosed(part, Level::And))).join(" OR "), Level::Or),
+            _ => (Vec::from_iter(parts.into_iter().map(|part| enclose(part, Level::And))).join(" OR "), Level::Or),
         }
     }
 
@@ -269,10 +260,6 @@ impl Printer<'_> {
         }
         operators <= MOST_OPERATORS
     }
-}
-
-fn enclosed((text, own): Text, level: Level) -> String {
-    if own > level { text } else { format!("({text})") }
 }
 
 fn is_whole(width: u32) -> bool {
@@ -298,7 +285,7 @@ fn literal(width: u32, bits: u128) -> String {
 
 /// The `kept` lowest bits of a word of this width.
 fn masked(word: Text, width: u32, kept: u32) -> Text {
-    (format!("{} AND {}", enclosed(word, Level::And), literal(width, (1 << kept) - 1)), Level::And)
+    (format!("{} AND {}", enclose(word, Level::And), literal(width, (1 << kept) - 1)), Level::And)
 }
 
 fn shift(function: &str, (word, _): Text, distance: u32) -> Text {

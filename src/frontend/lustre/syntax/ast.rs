@@ -3,13 +3,8 @@
 use std::rc::Rc;
 
 use crate::diagnostic::Span;
+pub use crate::frontend::parsing::Ident;
 use crate::ir::{Number, Set};
-
-#[derive(Clone, Debug)]
-pub struct Ident {
-    pub name: Rc<str>,
-    pub span: Span,
-}
 
 #[derive(Debug, Default)]
 pub struct Declarations {

@@ -3,6 +3,7 @@
 use logos::Logos;
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::frontend::parsing::Spanned;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\n\r\f]+")]
@@ -30,9 +31,7 @@ pub enum Token {
     Property, Main, Imported, Stray,
 }
 
-pub type Spanned = (usize, Token, usize);
-
-pub fn tokenize(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<Spanned> {
+pub fn tokenize(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<Spanned<Token>> {
     let mut lexer = Token::lexer(text);
     let mut tokens = Vec::with_capacity(text.len() / 8);
     while let Some(token) = lexer.next() {
@@ -92,7 +91,7 @@ fn line_comment(rest: &str) -> Result<(Option<Token>, usize), usize> {
 }
 
 /// `check` and `imported` are keywords of Kind 2 and names in JKind.
-fn mark_contextual_keywords(text: &str, tokens: &mut [Spanned]) {
+fn mark_contextual_keywords(text: &str, tokens: &mut [Spanned<Token>]) {
     use Token::*;
     let mut in_body = false;
     for at in 1..tokens.len().saturating_sub(1) {

@@ -11,73 +11,63 @@ lalrpop_util::lalrpop_mod!(
     "/frontend/lustre/syntax/grammar.rs"
 );
 
+use std::ops::Range;
+
 use num_bigint::BigInt;
 use num_rational::BigRational;
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::frontend::limits::{MAX_DIGITS, too_many_digits};
-use crate::frontend::parsing::refusal;
+use crate::frontend::parsing::{ParseError, Parser, Spanned, places};
 use crate::ir::Number;
 use ast::{Body, Declarations, Expr, ExprKind, Ident, Locals, Node, Statement};
-use lexer::{Spanned, Token};
+use lexer::Token;
 
 /// How deep an expression may be. It bounds every recursion over a tree.
 const MAX_NESTING: usize = 10_000;
 
-type ParseError = lalrpop_util::ParseError<usize, Token, std::convert::Infallible>;
-
-/// Adds the declarations of one file.
 /// Where the text has a name.
-pub fn names(file: FileId, text: &str) -> Vec<std::ops::Range<usize>> {
-    let tokens = lexer::tokenize(file, text, &mut Vec::new()).into_iter();
-    tokens.filter(|(_, token, _)| *token == Token::Name).map(|(start, _, end)| start..end).collect()
+pub fn names(file: FileId, text: &str) -> Vec<Range<usize>> {
+    places(&lexer::tokenize(file, text, &mut Vec::new()), Token::Name).collect()
 }
 
+/// Adds the declarations of one file.
 pub fn parse_file(file: FileId, text: &str, declarations: &mut Declarations, diagnostics: &mut Vec<Diagnostic>) {
     let tokens = lexer::tokenize(file, text, diagnostics);
-    Builder { file, text, tokens: &tokens, declarations, expression: None, diagnostics, resumed_at: None }.parse();
+    let earlier = Parsed { declarations: std::mem::take(declarations), expression: None };
+    *declarations = parse(file, text, &tokens, earlier, diagnostics).declarations;
 }
 
 pub fn parse_expression(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Expr> {
     let mut tokens = lexer::tokenize(file, text, diagnostics);
+    // No text yields this token, so it can tell the grammar that an expression follows.
     tokens.insert(0, (0, Token::LineComment, 0));
-    let declarations = &mut Declarations::default();
-    Builder { file, text, tokens: &tokens, declarations, expression: None, diagnostics, resumed_at: None }.parse()
+    parse(file, text, &tokens, Parsed::default(), diagnostics).expression
 }
 
-/// What the grammar's actions share. Declarations are kept as they are read, so that they outlive a fatal error.
-pub struct Builder<'s> {
+fn parse(
     file: FileId,
-    text: &'s str,
-    tokens: &'s [Spanned],
-    declarations: &'s mut Declarations,
-    expression: Option<Expr>,
-    diagnostics: &'s mut Vec<Diagnostic>,
-    /// The index of the token at which the last recovery went on.
-    resumed_at: Option<usize>,
+    text: &str,
+    tokens: &[Spanned<Token>],
+    earlier: Parsed,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Parsed {
+    let mut builder = Builder::new(file, text, tokens, earlier, diagnostics);
+    if let Err(error) = grammar::StartParser::new().parse(&mut builder, tokens.iter().copied()) {
+        builder.recover(0, error, text.len());
+    }
+    builder.parsed
 }
+
+#[derive(Default)]
+pub struct Parsed {
+    declarations: Declarations,
+    expression: Option<Expr>,
+}
+
+type Builder<'s> = Parser<'s, Token, Parsed>;
 
 impl Builder<'_> {
-    fn parse(mut self) -> Option<Expr> {
-        let tokens = self.tokens.iter().copied();
-        if let Err(error) = grammar::StartParser::new().parse(&mut self, tokens) {
-            self.recover(0, error, self.text.len());
-        }
-        self.expression
-    }
-
-    fn span(&self, start: usize, end: usize) -> Span {
-        Span::new(self.file, start..end)
-    }
-
-    fn token_span(&self, index: usize) -> Span {
-        self.tokens.get(index).map_or(self.span(0, 0), |token| self.span(token.0, token.2))
-    }
-
-    fn ident(&self, span: Span) -> Ident {
-        Ident { name: self.text[span.range()].into(), span }
-    }
-
     fn expr(&mut self, start: usize, kind: ExprKind, end: usize) -> Expr {
         self.within_limit(Expr::new(kind, self.span(start, end)))
     }
@@ -86,7 +76,7 @@ impl Builder<'_> {
         if expr.depth <= MAX_NESTING {
             return expr;
         }
-        let start = self.token_span(self.token_at(expr.span.range().start));
+        let start = self.span_of(self.index_at(expr.span.range().start));
         let error = Diagnostic::error(start, format!("this is nested more than {MAX_NESTING} deep"));
         if self.diagnostics.last().is_none_or(|last| last.message != error.message) {
             self.diagnostics.push(error);
@@ -117,23 +107,9 @@ impl Builder<'_> {
         Statement::Property(Ident { name: words.join(" ").into(), span }, formula)
     }
 
-    fn token_at(&self, offset: usize) -> usize {
-        self.tokens.partition_point(|token| token.0 < offset)
-    }
-
-    /// Reports `error`, for which the parser gave up the text from `start` to `end`.
-    fn recover(&mut self, start: usize, error: ParseError, end: usize) -> Expr {
-        let (offset, expected) = refusal(error);
-        let at = offset.map_or(self.tokens.len(), |offset| self.tokens.partition_point(|token| token.2 <= offset));
-        // An error right after a recovery only says that the parser went on at the wrong place.
-        if self.resumed_at.is_none_or(|resumed| at > resumed + 2) {
-            let diagnostic = self.unexpected(at, &expected);
-            self.diagnostics.push(diagnostic);
-        }
-        let (first, last) = (self.token_at(start), self.token_at(end));
-        self.resumed_at = Some(last.max(at));
-        let names = self.tokens[first.min(last)..last].iter().filter(|token| token.1 == Token::Name);
-        self.declarations.skipped.extend(names.map(|token| self.text[token.0..token.2].into()));
+    fn recover(&mut self, start: usize, error: ParseError<Token>, end: usize) -> Expr {
+        let lost = self.skip(start..end, error, 2, Self::unexpected);
+        self.parsed.declarations.skipped.extend(places(lost, Token::Name).map(|name| self.text[name].into()));
         Expr::new(ExprKind::Invalid, self.span(start.min(end), end))
     }
 }

@@ -3,7 +3,7 @@
 use super::MAX_NESTING;
 use super::ast::{Binary, Expr, ExprKind, Unary};
 use crate::diagnostic::Span;
-use crate::frontend::parsing::Tree;
+use crate::frontend::precedence::Tree;
 
 pub enum Prefix {
     Unary(Unary),

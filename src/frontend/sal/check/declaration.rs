@@ -119,7 +119,7 @@ impl Checker {
             for group in groups {
                 let field_ty = self.ty(&group.ty);
                 for name in &group.names {
-                    let accessor = ConstantDefinition::Accessor { of: id, constructor, field: fields.len() };
+                    let accessor = ConstantDefinition::Accessor { constructor, field: fields.len() };
                     self.declare_constant(name, Type::function(ty.clone(), field_ty.clone()), accessor);
                     fields.push((name.name.clone(), field_ty.clone()));
                 }
@@ -131,7 +131,7 @@ impl Checker {
             if is_new {
                 let recognizer = Ident { name: format!("{}?", name.name).into(), span: name.span };
                 let recognizer_ty = Type::function(ty.clone(), self.basic.bool.clone());
-                self.declare_constant(&recognizer, recognizer_ty, ConstantDefinition::Recognizer(id, constructor));
+                self.declare_constant(&recognizer, recognizer_ty, ConstantDefinition::Recognizer(constructor));
             }
             constructors.push(Constructor { name: name.name.clone(), fields });
         }

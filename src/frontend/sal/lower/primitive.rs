@@ -27,8 +27,8 @@ impl Lowerer<'_> {
                     if single { Value::Parts([argument.clone()].into()) } else { argument.clone() },
                 ))
             }
-            (ConstantDefinition::Recognizer(_, at), Value::Variant(variant)) => Some(variant.is(*at).into()),
-            (ConstantDefinition::Accessor { constructor, field, .. }, Value::Variant(variant)) => {
+            (ConstantDefinition::Recognizer(at), Value::Variant(variant)) => Some(variant.is(*at).into()),
+            (ConstantDefinition::Accessor { constructor, field }, Value::Variant(variant)) => {
                 let value = match &variant.fields[*constructor] {
                     Some(Value::Parts(fields)) => Some(fields[*field].clone()),
                     _ => None,

@@ -6,15 +6,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::Span;
+pub use crate::frontend::parsing::Ident;
 use crate::ir::Number;
 
 pub type Symbol = Rc<str>;
-
-#[derive(Clone, Debug)]
-pub struct Ident {
-    pub name: Symbol,
-    pub span: Span,
-}
 
 #[derive(Debug, Default)]
 pub struct Context {

@@ -5,8 +5,6 @@ use super::lexer::{Token, Word};
 use crate::diagnostic::Diagnostic;
 use crate::frontend::parsing::{self, Phrase};
 
-pub type ParseError = lalrpop_util::ParseError<usize, Token, std::convert::Infallible>;
-
 const PHRASES: [Phrase; 7] = [
     ("IF", "an expression", "name numeral decimal string ( [ { (# - NOT LET FORALL EXISTS LAMBDA INIT_PRED TRANS_PRED"),
     ("ARRAY", "a type", "name [ { [# STATE_TYPE"),
@@ -19,35 +17,22 @@ const PHRASES: [Phrase; 7] = [
 
 impl Builder<'_> {
     /// The error for the token with index `at`, or for the end of the text.
-    pub(super) fn unexpected(&self, at: usize, expected: &[String]) -> Diagnostic {
-        let expected: Vec<&str> = expected.iter().map(String::as_str).collect();
-        let previous = self.tokens[at.saturating_sub(1)];
-        let wanted = describe(&expected);
-        let Some(&(start, token, end)) = self.tokens.get(at) else {
-            let span = self.span(previous.0, previous.2);
-            return Diagnostic::error(span, format!("expected {wanted}, found the end of the text"));
-        };
-        let (span, text) = (self.span(start, end), &self.text[start..end]);
+    pub(super) fn unexpected(&self, at: usize, expected: &[&str]) -> Diagnostic {
+        let error = self.found_instead(at, &describe(expected));
+        let Some(token) = self.token(at) else { return error };
         if token == Token::Stray {
-            return Diagnostic::error(
-                span,
-                format!("`{}` is not part of SAL", text.lines().next().unwrap_or(text).escape_debug()),
-            );
+            return self.stray(at, "SAL");
         }
-        if let Some(index) = self.keyword_as_name(at, &expected) {
-            let (start, _, end) = self.tokens[index];
-            let message = format!("`{}` is a keyword, so it cannot be a name", &self.text[start..end]);
-            return Diagnostic::error(self.span(start, end), message).help("choose another name");
+        if let Some(keyword) = self.keyword_as_name(at, expected) {
+            return self.reserved(keyword);
         }
-        let error = Diagnostic::error(span, format!("expected {wanted}, found `{text}`"));
-        let starts_line = self.text[previous.2.min(start)..start].contains('\n');
+        let (text, after) = (self.text_of(at), &self.text[self.span_of(at).range().end..]);
+        let could_end = expected.contains(&";") || expected.contains(&"stop");
         match token {
             Token::Word(Word::Endif) if expected.contains(&"ELSIF") => error.help("an IF needs an ELSE"),
-            Token::Bang if self.text[end..].starts_with('=') => error.help("inequality is written `/=`"),
-            Token::Word(Word::Name | Word::End)
-                if starts_line && expected.iter().any(|t| matches!(*t, ";" | "stop")) =>
-            {
-                error.label(self.span(previous.0, previous.2), "a `;` may be missing after this")
+            Token::Bang if after.starts_with('=') => error.help("inequality is written `/=`"),
+            Token::Word(Word::Name | Word::End) if could_end && self.starts_line(at) => {
+                self.missing_semicolon(at, error)
             }
             Token::Word(Word::Name) => {
                 error.suggest(text, expected.iter().copied().filter(|t| t.starts_with(char::is_uppercase)))
@@ -58,13 +43,12 @@ impl Builder<'_> {
 
     /// The index of a keyword, at or just before `at`, that the writer meant as a name.
     fn keyword_as_name(&self, at: usize, expected: &[&str]) -> Option<usize> {
-        let token = |index: usize| self.tokens.get(index).map(|token| token.1);
+        let token = |index| self.token(index);
         let is_keyword = |index| matches!(token(index), Some(Token::Word(word)) if word != Word::Name);
         let follows_name =
             |index| matches!(token(index), Some(Token::Colon | Token::Prime | Token::Comma | Token::Equal));
-        let text = |index: usize| &self.text[self.tokens[index].0..self.tokens[index].2];
         let looks_like_name = |index| {
-            let shouted = text(index).chars().all(|letter| !letter.is_lowercase());
+            let shouted = self.text_of(index).chars().all(|letter| !letter.is_lowercase());
             let is_operator = matches!(token(index), Some(Token::Word(Word::And | Word::Or | Word::Then | Word::End)));
             !shouted && !is_operator
         };

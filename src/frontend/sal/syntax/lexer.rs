@@ -4,7 +4,8 @@
 use logos::Logos;
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
-use crate::frontend::limits::{MAX_DIGITS, too_many_digits};
+use crate::frontend::limits::{MAX_DIGITS, too_deep, too_many_digits};
+use crate::frontend::parsing::Spanned;
 
 /// Brackets, and operators chained within them, that may enclose one place. It bounds every recursion over a tree.
 pub const MAX_NESTING: usize = 10_000;
@@ -71,17 +72,14 @@ fn word(text: &str) -> Word {
     }
 }
 
-pub type Spanned = (usize, Token, usize);
-
-pub fn tokenize(file: FileId, text: &str) -> Result<Vec<Spanned>, Diagnostic> {
-    let mut tokens: Vec<Spanned> = Vec::with_capacity(text.len() / 4);
+pub fn tokenize(file: FileId, text: &str) -> Result<Vec<Spanned<Token>>, Diagnostic> {
+    let mut tokens: Vec<Spanned<Token>> = Vec::with_capacity(text.len() / 4);
     let mut blocks = 0usize;
     let mut nesting = Nesting::default();
     for (token, range) in Token::lexer(text).spanned() {
         let mut token = token.unwrap_or(Token::Stray);
         if nesting.after(token) > MAX_NESTING {
-            let message = format!("this is nested more than {MAX_NESTING} levels deep");
-            return Err(Diagnostic::error(Span::new(file, range), message).help("name parts of it with constants"));
+            return Err(too_deep(Span::new(file, range), MAX_NESTING).help("name parts of it with constants"));
         }
         let mut start = range.start;
         match token {

@@ -7,8 +7,7 @@ use std::ops::Range;
 use logos::{Filter, Lexer, Logos};
 
 use super::ast::{Binary, Jump, Storage, UnitKind};
-
-pub type Spanned = (usize, Token, usize);
+use crate::frontend::parsing::Spanned;
 
 pub const AT_END: &str = "ASSERT_AT_END";
 const MARKS: [&str; 2] = ["ASSERT", AT_END];
@@ -164,7 +163,7 @@ fn pragma(lexer: &mut Lexer<Token>) -> Filter<()> {
 }
 
 /// The tokens, and the starts of the comments that only look like assertions.
-pub fn tokenize(text: &str) -> (Vec<Spanned>, Vec<Range<usize>>) {
+pub fn tokenize(text: &str) -> (Vec<Spanned<Token>>, Vec<Range<usize>>) {
     let mut scanner =
         Scanner { text, tokens: Vec::new(), in_header: false, in_configuration: false, in_globals: false };
     let has_regions = text.as_bytes().windows(10).any(|window| window.eq_ignore_ascii_case(b"END_REGION"));
@@ -196,7 +195,7 @@ pub fn tokenize(text: &str) -> (Vec<Spanned>, Vec<Range<usize>>) {
 
 struct Scanner<'t> {
     text: &'t str,
-    tokens: Vec<Spanned>,
+    tokens: Vec<Spanned<Token>>,
     /// Between the keyword that opens a unit and its first declaration or statement.
     in_header: bool,
     /// Of a configuration, only the global variables are read.
@@ -252,7 +251,7 @@ impl Scanner<'_> {
         true
     }
 
-    fn push(&mut self, (start, token, end): Spanned) {
+    fn push(&mut self, (start, token, end): Spanned<Token>) {
         let after_globals = self.previous() == Some(Token::Word(Word::EndVar));
         self.in_globals = token == Token::Word(Word::Var(Storage::Global)) || (self.in_globals && !after_globals);
         if self.in_configuration && !self.in_globals {
@@ -276,8 +275,7 @@ impl Scanner<'_> {
 /// Blocks, brackets and chained operators that may enclose one place. It bounds every recursion over a tree.
 pub const MAX_NESTING: usize = 2_000;
 
-/// The first token that is nested deeper than `MAX_NESTING`.
-pub fn too_deep(tokens: &[Spanned]) -> Option<Spanned> {
+pub fn first_too_deep(tokens: &[Spanned<Token>]) -> Option<Spanned<Token>> {
     use Word::*;
     // The depth at which each open block or bracket began.
     let mut open: Vec<usize> = Vec::new();

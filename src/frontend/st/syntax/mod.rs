@@ -15,22 +15,28 @@ use std::rc::Rc;
 
 pub use crate::ir::parse_duration as duration;
 
-use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
+use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::frontend::limits::too_deep;
+use crate::frontend::parsing::{ParseError, Parser, places};
 use ast::*;
-use lexer::{MAX_NESTING, Spanned, Token};
+use lexer::{MAX_NESTING, Token, Word};
 
-pub fn parse_file(sources: &Sources, file: FileId, diagnostics: &mut Vec<Diagnostic>) -> File {
-    parse(file, &sources.file(file).text, false, diagnostics).0
+pub fn parse_file(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> File {
+    parse(file, text, None, diagnostics).file
 }
 
-pub fn parse_expression(sources: &Sources, file: FileId, diagnostics: &mut Vec<Diagnostic>) -> Option<Expr> {
-    parse(file, &sources.file(file).text, true, diagnostics).1
+pub fn parse_expression(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Expr> {
+    parse(file, text, Some(Token::Fragment), diagnostics).expression
+}
+
+/// Where the text has a name.
+pub fn names(text: &str) -> Vec<std::ops::Range<usize>> {
+    places(&lexer::tokenize(text).0, Token::Word(Word::Name)).collect()
 }
 
 /// `name` as it must be written to be read back.
 pub fn quoted_if_needed(name: &str) -> String {
-    let is_word =
-        matches!(lexer::tokenize(name).0[..], [(0, Token::Word(lexer::Word::Name), end)] if end == name.len());
+    let is_word = matches!(lexer::tokenize(name).0[..], [(0, Token::Word(Word::Name), end)] if end == name.len());
     if is_word { name.to_owned() } else { format!("\"{name}\"") }
 }
 
@@ -38,39 +44,34 @@ pub fn unsupported(span: Span, features: &str) -> Diagnostic {
     Diagnostic::error(span, format!("{features} are not supported"))
 }
 
-pub fn parse(file: FileId, text: &str, is_fragment: bool, diagnostics: &mut Vec<Diagnostic>) -> (File, Option<Expr>) {
+/// `marker` tells the grammar that a fragment follows.
+fn parse(file: FileId, text: &str, marker: Option<Token>, diagnostics: &mut Vec<Diagnostic>) -> Parsed {
     let (mut tokens, near_misses) = lexer::tokenize(text);
     diagnostics.extend(near_misses.into_iter().map(|range| {
         Diagnostic::warning(Span::new(file, range), "this comment is no assertion, and is not checked")
             .help("an assertion starts with `//#ASSERT`")
     }));
-    if let Some((start, _, end)) = lexer::too_deep(&tokens) {
-        let message = format!("this is nested more than {MAX_NESTING} levels deep");
-        diagnostics.push(Diagnostic::error(Span::new(file, start..end), message));
-        return Default::default();
+    if let Some((start, _, end)) = lexer::first_too_deep(&tokens) {
+        diagnostics.push(too_deep(Span::new(file, start..end), MAX_NESTING));
+        return Parsed::default();
     }
-    if is_fragment {
-        tokens.insert(0, (0, Token::Fragment, 0));
+    if let Some(marker) = marker {
+        tokens.insert(0, (0, marker, 0));
     }
-    let (tree, fragment) = Default::default();
-    let mut builder = Builder { file, text, tokens: &tokens, tree, fragment, diagnostics, resumed_at: None };
+    let mut builder = Builder::new(file, text, &tokens, Parsed::default(), diagnostics);
     if let Err(error) = grammar::StartParser::new().parse(&mut builder, tokens.iter().copied()) {
         builder.recover(0, error, text.len());
     }
-    (builder.tree, builder.fragment)
+    builder.parsed
 }
 
-/// What the grammar's actions share. Units are kept as they are read, so that they outlive a fatal error.
-pub struct Builder<'s> {
-    file: FileId,
-    text: &'s str,
-    tokens: &'s [Spanned],
-    tree: File,
-    fragment: Option<Expr>,
-    diagnostics: &'s mut Vec<Diagnostic>,
-    /// The index of the token at which the last recovery went on.
-    resumed_at: Option<usize>,
+#[derive(Default)]
+pub struct Parsed {
+    file: File,
+    expression: Option<Expr>,
 }
+
+type Builder<'s> = Parser<'s, Token, Parsed>;
 
 /// One token of lookahead cannot tell where an arm of a `CASE` ends, so the grammar reads a flat list of these.
 pub enum CaseItem {
@@ -79,8 +80,12 @@ pub enum CaseItem {
 }
 
 impl Builder<'_> {
-    fn span(&self, start: usize, end: usize) -> Span {
-        Span::new(self.file, start..end)
+    fn recover(&mut self, start: usize, error: ParseError<Token>, end: usize) {
+        let lost = self.skip(start..end, error, 0, Self::unexpected);
+        for name in places(lost, Token::Word(Word::Name)) {
+            let key = self.name(name.start, name.end).key();
+            self.parsed.file.skipped.insert(key);
+        }
     }
 
     fn is_at_end(&self, start: usize, end: usize) -> bool {
@@ -164,7 +169,7 @@ impl Builder<'_> {
             let error = Diagnostic::error(unit.end, format!("this keyword does not close `{}`", unit.name.text));
             self.diagnostics.push(error.label(unit.name.span, "it is another kind of unit"));
         }
-        self.tree.units.push(unit);
+        self.parsed.file.units.push(unit);
     }
 
     fn globals(&mut self, section: Section) {
@@ -173,7 +178,7 @@ impl Builder<'_> {
             self.diagnostics
                 .push(Diagnostic::error(first.name.span, "a variable outside a unit must be in `VAR_GLOBAL`"));
         }
-        self.tree.globals.push(section);
+        self.parsed.file.globals.push(section);
     }
 
     fn type_declaration(&mut self, name: Name, mut ty: Type, base: Option<Name>, initial: Option<Rc<Expr>>) {
@@ -182,7 +187,7 @@ impl Builder<'_> {
             (_, Some(extra)) => self.diagnostics.push(Diagnostic::error(extra.span, "expected `;`")),
             (_, None) => {}
         }
-        self.tree.types.push(Declaration { name, location: None, ty: Rc::new(ty), edge: None, initial });
+        self.parsed.file.types.push(Declaration { name, location: None, ty: Rc::new(ty), edge: None, initial });
     }
 
     /// An entry of Siemens' `CONST` section, whose type is that of its value.
@@ -190,10 +195,4 @@ impl Builder<'_> {
         let ty = Rc::new(Type { kind: TypeKind::OfValue, span: name.span });
         Declaration { name, location: None, ty, edge: None, initial: Some(Rc::new(value)) }
     }
-}
-
-/// Where the text has a name.
-pub fn names(text: &str) -> Vec<std::ops::Range<usize>> {
-    let tokens = lexer::tokenize(text).0.into_iter();
-    tokens.filter(|(_, token, _)| *token == Token::Word(lexer::Word::Name)).map(|(start, _, end)| start..end).collect()
 }

@@ -1,8 +1,8 @@
-//! Operator precedence, by which `parsing::Chain` folds expressions and modules.
+//! Operator precedence, by which `precedence::Chain` folds expressions and modules.
 
 use super::ast::*;
 use crate::diagnostic::Span;
-use crate::frontend::parsing::Tree;
+use crate::frontend::precedence::Tree;
 
 pub enum Prefix {
     Not,
