@@ -4,7 +4,7 @@
 //! counterexample must run on the whole machine.
 
 use super::Goal;
-use crate::ir::{Op, OrderedSet, Role, Set, Sort, Term, Value, Var};
+use crate::ir::{Op, OrderedSet, Set, Sort, Term, Var};
 use crate::transform::Machine;
 
 const MOST_CONTROL_VALUES: usize = 12;
@@ -47,7 +47,7 @@ impl Cone {
 
     /// The variables that are part of a state, rigid ones included.
     pub fn state_vars(&self, machine: &Machine) -> impl Iterator<Item = Var> {
-        self.vars.iter().copied().filter(|var| !is_choice(machine, *var))
+        self.vars.iter().copied().filter(|var| !machine.system.is_choice(*var))
     }
 
     /// The next value of each variable that has a function for it.
@@ -56,32 +56,13 @@ impl Cone {
     }
 }
 
-pub fn is_choice(machine: &Machine, var: Var) -> bool {
-    machine.system.variables.get(&var).is_some_and(|variable| variable.role == Role::Choice)
-}
-
 /// Whether the variable has so few values that each is a place in the model's control flow.
 pub fn is_control(var: Var) -> bool {
-    matches!(var.sort(), Sort::Enum(_)) || values_of(var, MOST_CONTROL_VALUES).is_some()
-}
-
-/// The values of a Boolean, an enumeration, or an integer that has at most `limit`.
-pub fn values_of(var: Var, limit: usize) -> Option<Vec<Value>> {
-    match var.sort() {
-        Sort::Bool => Some(vec![false.into(), true.into()]),
-        Sort::Enum(sort) => Some((0..sort.elements().len()).map(|position| Value::Enum(sort, position)).collect()),
-        Sort::Int => Some(var.range().integers(limit)?.map(Value::Number).collect()),
-        _ => None,
-    }
-}
-
-/// Whether the variable has one value throughout a run.
-pub fn is_frozen(machine: &Machine, var: Var) -> bool {
-    var.is_rigid() || machine.next_values.get(&var) == Some(&Term::var(var))
+    matches!(var.sort(), Sort::Enum(_)) || var.values(MOST_CONTROL_VALUES).is_some()
 }
 
 /// The values that a step is free to pick, and that this constraint has a say in.
 fn restricted_by(machine: &Machine, constraint: Term) -> OrderedSet<Var> {
-    let choices = constraint.current_vars().into_iter().filter(|var| is_choice(machine, *var));
+    let choices = constraint.current_vars().into_iter().filter(|var| machine.system.is_choice(*var));
     choices.chain(constraint.next_vars().into_iter().filter(|var| !machine.next_values.contains_key(var))).collect()
 }

@@ -19,11 +19,7 @@ pub fn has_successor(system: Rc<System>, deadline: Deadline) -> Result<Term, Sto
         op => matches!(op, Op::Next(_)),
     };
     let machine = Machine::new(system);
-    let mut functions = Rewriter::substitution();
-    for (var, function) in machine.next_values.iter() {
-        let value = functions.rewrite(*function);
-        functions.bind(Term::next(*var), value);
-    }
+    let mut functions = Rewriter::unfolding(&machine.next_values, Term::next);
     let conditions = machine.step.iter().copied().chain(machine.invariant.iter().map(|condition| condition.primed()));
     let conditions = conditions.flat_map(|condition| functions.rewrite(condition).conjuncts());
     let conditions: Vec<Term> = conditions.filter(|condition| !machine.invariant.contains(condition)).collect();

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Unrolling;
+use super::sets::closure;
 use crate::ir::{Map, OrderedMap, OrderedSet, Set, Term};
 use crate::solver::{Deadline, Lit, Stop};
 use crate::transform::Machine;
@@ -26,13 +27,7 @@ impl Supports {
 
     /// The formulas, followed by all that they rely on.
     pub fn closure(&self, formulas: impl IntoIterator<Item = Term>) -> OrderedSet<Term> {
-        let mut needed = OrderedSet::from_iter(formulas);
-        let mut position = 0;
-        while let Some(formula) = needed.get_index(position) {
-            needed.extend(self.0.get(formula).into_iter().flatten());
-            position += 1;
-        }
-        needed
+        closure(formulas, |formula| self.0.get(&formula).map_or(&[], Vec::as_slice))
     }
 
     pub fn extend(&mut self, other: Supports) {
@@ -122,15 +117,11 @@ impl Houdini<'_> {
 
 impl Search {
     fn new(houdini: &Houdini, candidates: OrderedSet<Term>, k: usize) -> Search {
-        let mut step = Unrolling::from_anywhere(houdini.machine);
-        (0..k).for_each(|_| step.extend());
-        let solver = &mut step.solver;
-        (0..=k).for_each(|frame| solver.assert_all(houdini.known, frame));
+        let mut step = Unrolling::from_anywhere(houdini.machine).extended(k).assuming(houdini.known);
         let hypothesis = |formula: Term| {
             // A model can be asked only about what was encoded before it.
-            solver.lit(formula, k);
-            let frames: Vec<Lit> = (0..k).map(|frame| solver.lit(formula, frame)).collect();
-            (formula, solver.all(frames))
+            step.solver.lit(formula, k);
+            (formula, step.hypothesis(formula))
         };
         let hypotheses = candidates.into_iter().map(hypothesis).collect();
         Search { step, hypotheses, supports: Supports::default() }

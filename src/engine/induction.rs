@@ -19,8 +19,7 @@ pub struct Induction {
 impl Induction {
     /// With `distinct`, no two states of the step agree on all of those variables.
     pub fn new(goal: &Goal, distinct: Option<Vec<Var>>) -> Induction {
-        let mut step = Unrolling::from_anywhere(&goal.machine);
-        step.solver.assert_all(&goal.known, 0);
+        let step = Unrolling::from_anywhere(&goal.machine).assuming(&goal.known);
         Induction { goal: goal.clone(), base: Bmc::new(goal), step, pieces: pieces(goal.invariant), distinct }
     }
 
@@ -39,7 +38,7 @@ impl Induction {
     }
 
     fn take_in(&mut self, lemmas: Vec<Term>) {
-        (0..=self.step.steps()).for_each(|frame| self.step.solver.assert_all(&lemmas, frame));
+        self.step.assume(&lemmas);
         self.goal.known.extend(lemmas);
     }
 

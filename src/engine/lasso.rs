@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::{Budget, Unrolling};
-use crate::ir::{Term, Trace, Var};
+use crate::ir::{Term, Trace};
 use crate::solver::{Lit, Stop};
 use crate::transform::Machine;
 
@@ -24,8 +24,7 @@ pub struct LassoSearch {
 
 impl LassoSearch {
     pub fn new(machine: &Rc<Machine>, fairness: &[Term]) -> LassoSearch {
-        let mark = |var: Var| Term::var(Var::create(var.name().into(), var.sort(), var.range().clone(), true));
-        let marked = Term::all(machine.system.state_vars().map(|var| Term::var(var).equals(mark(var))));
+        let marked = Term::all(machine.system.state_vars().map(|var| Term::var(var).equals(Term::var(var.twin(true)))));
         // `TRUE` stands for the loop itself.
         let fairness: Vec<Term> = fairness.iter().map(|fair| machine.inline(*fair)).chain([Term::bool(true)]).collect();
         let mut run = Unrolling::from_initial(machine);

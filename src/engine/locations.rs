@@ -30,7 +30,7 @@ impl Location {
         let values: Vec<Value> = match (term.sort(), term.as_var()) {
             (Sort::Enum(sort), _) => (0..sort.elements().len()).map(|position| Value::Enum(sort, position)).collect(),
             (Sort::Int, Some(var)) => {
-                let values = var.range().integers(MOST_LOCATIONS)?.map(Value::from).collect();
+                let values = var.values(MOST_LOCATIONS)?;
                 let writers = system.step.writers();
                 writers.get(&var)?.iter().all(|(_, update)| update.value.is_some_and(is_jump)).then_some(values)?
             }
@@ -64,9 +64,7 @@ pub fn control_graph<'a>(
     for (position, starts) in location.lits(machine, solver, 0).into_iter().enumerate() {
         graph.initial.extend(solver.check(&[starts], deadline)?.then_some(position));
     }
-    let mut step = Unrolling::from_anywhere(machine);
-    step.extend();
-    let solver = &mut step.solver;
+    let solver = &mut Unrolling::from_anywhere(machine).extended(1).solver;
     let [before, after] = [0, 1].map(|frame| location.lits(machine, solver, frame));
     let term = machine.inline(location.term);
     solver.assert(!term.equals(term.primed()), 0);

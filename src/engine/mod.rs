@@ -17,6 +17,7 @@ mod pairing;
 pub mod portfolio;
 mod premise;
 pub mod projection;
+mod sets;
 mod shrink;
 mod sieve;
 pub mod simulation;

@@ -5,7 +5,6 @@
 
 use std::time::Duration;
 
-use super::cone::is_frozen;
 use super::{Goal, Unrolling};
 use crate::ir::{Op, Term};
 use crate::solver::{Deadline, Stop};
@@ -22,7 +21,7 @@ pub struct Premised {
 impl Premised {
     pub fn of(goal: &Goal) -> Premised {
         let ways_out = disjuncts(goal.invariant);
-        let never_changes = |part: &Term| part.current_vars().iter().all(|var| is_frozen(&goal.machine, *var));
+        let never_changes = |part: &Term| part.current_vars().iter().all(|var| goal.machine.is_frozen(*var));
         let frozen: Vec<Term> = ways_out.iter().copied().filter(never_changes).collect();
         let is_settled = ways_out.len() < frozen.len() + 2;
         let lasting = if is_settled { frozen } else { lasting(goal, ways_out.clone()).unwrap_or(frozen) };
@@ -45,9 +44,7 @@ pub(super) fn disjuncts(formula: Term) -> Vec<Term> {
 /// The most of the formulas whose disjunction, once true, stays true.
 fn lasting(goal: &Goal, mut formulas: Vec<Term>) -> Result<Vec<Term>, Stop> {
     let deadline = Deadline::after(EFFORT);
-    let mut step = Unrolling::from_anywhere(&goal.machine);
-    step.extend();
-    let solver = &mut step.solver;
+    let solver = &mut Unrolling::from_anywhere(&goal.machine).extended(1).solver;
     loop {
         let before: Vec<_> = formulas.iter().map(|formula| solver.lit(*formula, 0)).collect();
         let ends = [solver.any(before.clone()), !solver.lit(Term::any(formulas.clone()), 1)];

@@ -7,6 +7,7 @@
 use petgraph::prelude::DiGraphMap;
 
 use super::premise::disjuncts;
+use super::sets::closure;
 use super::{Goal, Unrolling};
 use crate::ir::{Map, Op, OrderedMap, OrderedSet, Proof, Term};
 use crate::solver::{Deadline, Lit, Stop};
@@ -54,23 +55,18 @@ struct Shrinker<'a> {
 
 impl<'a> Shrinker<'a> {
     fn new(goal: &'a Goal, k: usize, deadline: Deadline) -> Shrinker<'a> {
-        let mut step = Unrolling::from_anywhere(&goal.machine);
-        (0..k).for_each(|_| step.extend());
-        (0..=k).for_each(|frame| step.solver.assert_all(&goal.known, frame));
+        let step = Unrolling::from_anywhere(&goal.machine).extended(k).assuming(&goal.known);
         Shrinker { goal, k, deadline, step, hypotheses: Map::default(), supports: Supports::default() }
     }
 
     /// The part of `available` that carries `lemma` through a step, if it does.
     fn support(&mut self, lemma: Term, available: impl IntoIterator<Item = Term>) -> Result<Option<Vec<Term>>, Stop> {
-        let solver = &mut self.step.solver;
         let mut assumed = OrderedMap::default();
         for term in available {
-            let lit = *self.hypotheses.entry(term).or_insert_with(|| {
-                let frames: Vec<Lit> = (0..self.k).map(|frame| solver.lit(term, frame)).collect();
-                solver.all(frames)
-            });
+            let lit = *self.hypotheses.entry(term).or_insert_with(|| self.step.hypothesis(term));
             assumed.entry(lit).or_insert(term);
         }
+        let solver = &mut self.step.solver;
         let broken = !solver.lit(lemma, self.k);
         let assumptions: Vec<Lit> = [broken].into_iter().chain(assumed.keys().copied()).collect();
         let holds = !solver.check(&assumptions, self.deadline)?;
@@ -156,12 +152,7 @@ impl<'a> Shrinker<'a> {
 
     /// Adopts the part of `supports` that the invariant reaches.
     fn keep(&mut self, mut supports: Supports) {
-        let mut needed = OrderedSet::from_iter([self.goal.invariant]);
-        let mut position = 0;
-        while let Some(lemma) = needed.get_index(position) {
-            needed.extend(&supports[lemma]);
-            position += 1;
-        }
+        let needed = closure([self.goal.invariant], |lemma| &supports[&lemma]);
         supports.retain(|lemma, _| needed.contains(lemma));
         self.supports = supports;
     }

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::ir::Trace;
-use crate::solver::{Solver, Stop, Substitution, Workload};
+use crate::ir::{Term, Trace};
+use crate::solver::{Lit, Solver, Stop, Substitution, Workload};
 use crate::transform::Machine;
 
 pub struct Unrolling {
@@ -49,6 +49,27 @@ impl Unrolling {
         self.solver.assert_all(&self.machine.step, self.steps);
         self.steps += 1;
         self.solver.assert_all(&self.machine.invariant, self.steps);
+    }
+
+    pub fn extended(mut self, steps: usize) -> Unrolling {
+        (0..steps).for_each(|_| self.extend());
+        self
+    }
+
+    /// Asserts state formulas in each frame that there is so far.
+    pub fn assume(&mut self, formulas: &[Term]) {
+        (0..=self.steps).for_each(|frame| self.solver.assert_all(formulas, frame));
+    }
+
+    pub fn assuming(mut self, formulas: &[Term]) -> Unrolling {
+        self.assume(formulas);
+        self
+    }
+
+    /// The hypothesis of induction: the formula holds in each frame before the last.
+    pub fn hypothesis(&mut self, formula: Term) -> Lit {
+        let frames: Vec<Lit> = (0..self.steps).map(|frame| self.solver.lit(formula, frame)).collect();
+        self.solver.all(frames)
     }
 
     /// The run in the solver's model, with every variable of the system.

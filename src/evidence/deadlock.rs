@@ -3,7 +3,7 @@
 
 use super::induction::{effects, state_conditions};
 use super::{Checked, Rejection, check_run, require};
-use crate::ir::{Command, Role, Sort, State, System, Term, Trace, Value, Var};
+use crate::ir::{Command, Evaluator, Interval, Sort, State, System, Term, Trace, Value, Var};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 
 /// Why a command does not fire in a state with no successor.
@@ -34,11 +34,11 @@ pub fn obstacles<'a>(
     state: &State,
     deadline: Deadline,
 ) -> Result<Vec<(&'a Command, Obstacle)>, Stop> {
-    let mut evaluator = crate::ir::Evaluator::new(state, None);
+    let mut evaluator = Evaluator::new(state, None);
     let mut solver = None;
     let mut obstacles = Vec::new();
     for (_, command) in system.step.commands() {
-        let is_plain = |part: &Term| !part.has_next() && part.current_vars().iter().all(|var| !is_choice(system, *var));
+        let is_plain = |part: &Term| !part.has_next() && part.current_vars().iter().all(|var| !system.is_choice(*var));
         let false_part =
             command.guard.conjuncts().into_iter().filter(is_plain).find(|part| evaluator.holds(*part) == Ok(false));
         let obstacle = match false_part {
@@ -74,14 +74,10 @@ fn obstacle(system: &System, command: &Command, solver: &mut Solver, deadline: D
     Ok(Obstacle::Partner)
 }
 
-fn is_choice(system: &System, var: Var) -> bool {
-    system.variables.get(&var).is_some_and(|variable| variable.role == Role::Choice)
-}
-
 /// A solver with the state at frame 0, and the definitions at frame 1.
 fn leaving(system: &System, state: &State, workload: Workload) -> Solver {
     let mut solver = Solver::new(workload);
-    for var in system.variables.keys().filter(|var| !is_choice(system, **var)) {
+    for var in system.variables.keys().filter(|var| !system.is_choice(**var)) {
         solver.assert(has_value(Term::var(*var), &state[var]), 0);
     }
     system.definitions().for_each(|(var, value)| solver.assert(Term::var(var).equals(value), 1));
@@ -92,7 +88,7 @@ fn has_value(term: Term, value: &Value) -> Term {
     let (Value::Array(table), Sort::Array { index, .. }) = (value, term.sort()) else {
         return term.equals(Term::constant(value.clone()));
     };
-    let other = Var::create("index".into(), *index, crate::ir::Interval::ALL, true);
+    let other = Var::create("index".into(), *index, Interval::ALL, true);
     let indices = || table.entries().keys().map(|index| Term::constant(index.clone()));
     let is_listed = Term::any(indices().map(|index| Term::var(other).equals(index)));
     let listed = indices().zip(table.entries().values()).map(|(index, element)| has_value(term.select(index), element));

@@ -18,7 +18,7 @@ fn decide_entry(system: &System, hidden: &[Var], initial: bool) -> Result<bool, 
     let target = if initial { Term::var } else { Term::next };
     let mut twin = Rewriter::substitution();
     for var in hidden.iter().copied().chain(system.definitions().map(|(var, _)| var)) {
-        twin.bind(target(var), target(Var::create(var.name().into(), var.sort(), var.range().clone(), false)));
+        twin.bind(target(var), target(var.twin(false)));
     }
     let definitions = system.definitions().map(|(var, value)| Term::var(var).equals(value));
     let is_state = Term::all(definitions.chain(state_conditions(system)));

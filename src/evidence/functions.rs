@@ -46,17 +46,13 @@ impl Functions {
 }
 
 fn writers<'a>(system: &System, action: &'a Action) -> impl Iterator<Item = (Var, Vec<(Term, &'a Update)>)> {
-    action.writers().into_iter().filter(|(var, _)| has_role(system, *var, Role::State))
-}
-
-fn has_role(system: &System, var: Var, role: Role) -> bool {
-    system.variables.get(&var).is_some_and(|variable| variable.role == role)
+    action.writers().into_iter().filter(|(var, _)| system.role(*var) == Some(Role::State))
 }
 
 fn looks_ahead(system: &System, term: Term, known: &mut Map<Term, bool>) -> bool {
     match (term.op(), known.get(&term)) {
         _ if !term.has_next() => false,
-        (Op::Next(var), _) => !has_role(system, *var, Role::Input),
+        (Op::Next(var), _) => system.role(*var) != Some(Role::Input),
         (_, Some(answer)) => *answer,
         _ => {
             let answer = term.args().iter().any(|arg| looks_ahead(system, *arg, known));

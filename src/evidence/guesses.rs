@@ -140,14 +140,14 @@ impl Flow<'_> {
     }
 
     fn definition(&self, var: Var) -> Option<Term> {
-        if let Role::Defined(value) = self.dependence.system.variables.get(&var)?.role { Some(value) } else { None }
+        if let Role::Defined(value) = self.dependence.system.role(var)? { Some(value) } else { None }
     }
 
     fn of_next(&mut self, var: Var) -> Taint {
         if let Some(value) = self.definition(var) {
             return self.of(value.primed());
         }
-        if self.dependence.system.variables.get(&var)?.role != Role::State {
+        if self.dependence.system.role(var)? != Role::State {
             return None;
         }
         let acting = self.dependence.writers.get(&var).and_then(|updates| self.acting(updates));

@@ -46,7 +46,7 @@ impl Queries {
         let claim = Term::all(proof.lemmas.iter().copied().chain([invariant]));
         let is_state_formula = !claim.has_next()
             && !claim.is_temporal()
-            && claim.current_vars().iter().all(|var| system.variables.get(var).is_some_and(|v| v.role != Role::Choice));
+            && claim.current_vars().iter().all(|var| system.role(*var).is_some_and(|role| role != Role::Choice));
         require(is_state_formula, || "a lemma is not a formula over the state".into())?;
         let (initial, next) = (Functions::starting(system), Functions::stepping(system));
         let relation = Relation::except(system, &initial, &next);

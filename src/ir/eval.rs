@@ -41,6 +41,21 @@ impl<'a> Evaluator<'a> {
         self.known.insert(term, value);
     }
 
+    /// The values of equations, each of which stands behind those that it reads. `leaf` is the term by which they read
+    /// a variable: `Term::var` or `Term::next`.
+    pub fn solve(
+        &mut self,
+        equations: impl IntoIterator<Item = (Var, Term)>,
+        leaf: fn(Var) -> Term,
+    ) -> Result<Vec<(Var, Value)>, EvalError> {
+        let solve_one = |(var, function): (Var, Term)| {
+            let value = self.value(function)?;
+            self.bind(leaf(var), value.clone());
+            Ok((var, value))
+        };
+        equations.into_iter().map(solve_one).collect()
+    }
+
     pub fn holds(&mut self, formula: Term) -> Result<bool, EvalError> {
         Ok(self.value(formula)?.is_true())
     }

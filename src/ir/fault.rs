@@ -4,7 +4,7 @@
 //! states. These are as real ones, except that a variable that is assigned or defined by an equation may leave its
 //! type. A type predicate that also covers a freely chosen variable stays in force, since it limits the choice.
 
-use super::{Action, Map, Role, Sort, System, Term, Update, Var};
+use super::{Action, Map, Rewriter, Role, Sort, System, Term, Update, Var};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,7 +71,8 @@ impl System {
         for (stage, action) in [(Stage::Initial, &self.init), (Stage::Step, &self.step)] {
             for (fires, command) in action.commands() {
                 for hazard in &command.guard_hazards {
-                    let on_state = stage == Stage::Step && !hazard.condition.has_next() && !self.reads_choice(hazard);
+                    let reads_choice = || hazard.condition.current_vars().iter().any(|var| self.is_choice(*var));
+                    let on_state = stage == Stage::Step && !hazard.condition.has_next() && !reads_choice();
                     add(if on_state { Stage::State } else { stage }, hazard, always);
                 }
                 command.hazards.iter().for_each(|hazard| add(stage, hazard, fires));
@@ -79,11 +80,6 @@ impl System {
             self.type_hazards(stage, action).iter().for_each(|hazard| add(stage, hazard, always));
         }
         faults
-    }
-
-    fn reads_choice(&self, hazard: &Hazard) -> bool {
-        let is_choice = |var: &Var| self.variables.get(var).is_some_and(|variable| variable.role == Role::Choice);
-        hazard.condition.current_vars().iter().any(is_choice)
     }
 
     fn type_hazards(&self, stage: Stage, action: &Action) -> Vec<Hazard> {
@@ -106,7 +102,7 @@ impl System {
                 value.iter().for_each(|value| add(var, *value, fires, *span));
             }
         }
-        let mut priming = super::Rewriter::priming();
+        let mut priming = Rewriter::priming();
         for (var, value) in self.definitions() {
             let value = if stage == Stage::Step { priming.rewrite(value) } else { value };
             add(var, value, Term::bool(true), self.variables[&var].span);

@@ -121,6 +121,12 @@ impl Number {
         }
     }
 
+    /// The least positive number whose product with each of `numbers` is an integer.
+    pub fn common_denominator<'a>(numbers: impl IntoIterator<Item = &'a Number>) -> Number {
+        let fractions = numbers.into_iter().filter(|number| !number.is_integer());
+        fractions.fold(Number::ONE, |common, number| (number * &common).denominator() * common)
+    }
+
     /// The quotient that leaves a remainder in `0 .. |divisor|`. The divisor is not zero.
     pub fn div_euclid(&self, divisor: &Number) -> Number {
         let exact = self / divisor;

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Map, Op, OrderedSet, Set, Term, Var};
+use super::{Map, Op, OrderedMap, OrderedSet, Set, Term, Var};
 
 /// Rewrites terms from the top down, and remembers results between calls.
-pub struct Rewriter<F> {
+pub struct Rewriter<F = fn(Term) -> Option<Term>> {
     rule: F,
     done: Map<Term, Term>,
 }
@@ -34,10 +34,25 @@ impl<F: FnMut(Term) -> Option<Term>> Rewriter<F> {
     }
 }
 
-impl Rewriter<fn(Term) -> Option<Term>> {
+impl Rewriter {
     /// Changes only what is given to `bind`.
     pub fn substitution() -> Self {
         Rewriter::new(|_| None)
+    }
+
+    /// Replaces the first term of each pair by the second, all at once.
+    pub fn replacing(pairs: impl IntoIterator<Item = (Term, Term)>) -> Self {
+        Rewriter { done: pairs.into_iter().collect(), ..Rewriter::substitution() }
+    }
+
+    /// Replaces the `leaf` of each variable by its function, written out. Each stands behind those that it reads.
+    pub fn unfolding(functions: &OrderedMap<Var, Term>, leaf: fn(Var) -> Term) -> Self {
+        let mut rewriter = Rewriter::substitution();
+        for (var, function) in functions {
+            let value = rewriter.rewrite(*function);
+            rewriter.bind(leaf(*var), value);
+        }
+        rewriter
     }
 
     /// Moves state formulas to the next state.
@@ -89,8 +104,12 @@ impl Term {
 
     /// The variables whose next value is read.
     pub fn next_vars(self) -> OrderedSet<Var> {
+        Term::next_vars_of([self])
+    }
+
+    pub fn next_vars_of(roots: impl IntoIterator<Item = Term>) -> OrderedSet<Var> {
         let mut vars = OrderedSet::default();
-        Term::walk([self], |term| {
+        Term::walk(roots, |term| {
             if let Op::Next(var) = term.op() {
                 vars.insert(*var);
             }

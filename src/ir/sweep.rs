@@ -76,7 +76,7 @@ impl Sweep<'_> {
     fn decide(&mut self, term: Term) -> Result<bool, EvalError> {
         let args = term.args();
         Ok(match term.op() {
-            Op::Var(var) | Op::Next(var) => match self.system.variables.get(var).map(|variable| variable.role) {
+            Op::Var(var) | Op::Next(var) => match self.system.role(*var) {
                 Some(Role::Defined(value)) => self.is_even(if term.has_next() { value.primed() } else { value })?,
                 _ => true,
             },

@@ -8,8 +8,8 @@ use std::rc::Rc;
 use petgraph::prelude::DiGraphMap;
 
 use super::{
-    Action, Command, Hazard, Modality, Notation, Op, OrderedMap, OrderedSet, Path, Stage, State, Term, Value, Var,
-    Visit,
+    Action, Command, Hazard, Modality, Notation, Op, OrderedMap, OrderedSet, Path, Rewriter, Sort, Stage, State, Term,
+    Value, Var, Visit,
 };
 use crate::diagnostic::Span;
 
@@ -175,13 +175,22 @@ impl System {
         let (mut updates, mut pins) = (Vec::new(), Vec::new());
         for var in self.state_vars().chain(self.with_role(Role::Constant)) {
             let value = Term::constant(state.get(&var).filter(|value| !matches!(value, Value::Array(_)))?.clone());
-            if self.variables[&var].role == Role::State && !matches!(var.sort(), super::Sort::Opaque(_)) {
+            if self.variables[&var].role == Role::State && !matches!(var.sort(), Sort::Opaque(_)) {
                 updates.push((var, Some(value)));
             } else {
                 pins.push(Term::var(var).equals(value));
             }
         }
         Some(System { init: Action::Command(Command::assigning(updates, Term::all(pins))), ..self.clone() })
+    }
+
+    /// `None` for a variable that is not the system's, such as that of a quantifier.
+    pub fn role(&self, var: Var) -> Option<Role> {
+        self.variables.get(&var).map(|variable| variable.role)
+    }
+
+    pub fn is_choice(&self, var: Var) -> bool {
+        self.role(var) == Some(Role::Choice)
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = Var> {
@@ -198,8 +207,12 @@ impl System {
         let commands = self.init.commands();
         let values = commands.iter().flat_map(|(_, command)| &command.updates).filter_map(|update| update.value);
         let conditions = commands.iter().flat_map(|(fires, command)| [*fires, command.guard, command.relation]);
-        let is_choice = |var: &Var| self.variables.get(var).is_some_and(|variable| variable.role == Role::Choice);
-        values.chain(conditions).flat_map(Term::current_vars).filter(is_choice).collect()
+        values.chain(conditions).flat_map(Term::current_vars).filter(|var| self.is_choice(*var)).collect()
+    }
+
+    pub fn step_choices(&self) -> impl Iterator<Item = Var> {
+        let of_init = self.initial_choices();
+        self.with_role(Role::Choice).filter(move |var| !of_init.contains(var))
     }
 
     /// Each definition with those that it reads written out.
@@ -209,7 +222,7 @@ impl System {
 
     /// The same, one at a time.
     pub fn inlining(&self) -> impl Iterator<Item = (Var, Term)> {
-        let mut inliner = super::Rewriter::substitution();
+        let mut inliner = Rewriter::substitution();
         let inline = move |(var, definition)| {
             let value = inliner.rewrite(definition);
             inliner.bind(Term::var(var), value);

@@ -240,6 +240,21 @@ impl Term {
         self.as_bool() == Some(false)
     }
 
+    /// A literal without its negation.
+    pub fn atom(self) -> Term {
+        if *self.op() == Op::Not { self.args()[0] } else { self }
+    }
+
+    /// What a literal compares with a constant, or else its atom.
+    pub fn subject(self) -> Term {
+        let atom = self.atom();
+        match atom.op() {
+            Op::Compare(..) => atom.args()[0],
+            Op::Eq if atom.args()[1].as_value().is_some() => atom.args()[0],
+            _ => atom,
+        }
+    }
+
     /// The term as a conjunction: none for `TRUE`, and itself unless it is an `And`.
     pub fn conjuncts(self) -> Vec<Term> {
         match self.op() {

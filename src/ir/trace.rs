@@ -72,8 +72,7 @@ impl Trace {
 
     /// Goes on with a run that starts in the last state.
     pub fn append(&mut self, system: &System, rest: Trace) {
-        let (joint, of_init) = (self.states.len() - 1, system.initial_choices());
-        let choices = system.with_role(super::Role::Choice).filter(|var| !of_init.contains(var));
+        let (joint, choices) = (self.states.len() - 1, system.step_choices());
         self.states[joint].extend(choices.filter_map(|var| Some((var, rest.states[0].get(&var)?.clone()))));
         self.states.extend(rest.states.into_iter().skip(1));
         self.stretches
@@ -105,13 +104,7 @@ impl Trace {
             };
             *value = &*value + drift * Number::from(round);
         }
-        let mut evaluator = Evaluator::new(&state, None);
-        let define = |(var, definition): (Var, Term)| {
-            let value = evaluator.value(definition)?;
-            evaluator.bind(Term::var(var), value.clone());
-            Ok((var, value))
-        };
-        let defined = system.definitions().map(define).collect::<Result<Vec<_>, EvalError>>()?;
+        let defined = Evaluator::new(&state, None).solve(system.definitions(), Term::var)?;
         state.extend(defined);
         Ok(Cow::Owned(state))
     }

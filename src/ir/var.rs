@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fmt;
 
-use super::{Interval, Number, Sort, Term, Value};
+use super::{Interval, Number, Sort, Term, Value, effort};
 
 #[derive(Clone, Copy)]
 pub struct Var(&'static VarData);
@@ -36,12 +36,17 @@ impl Var {
     /// `rigid` is for a variable that time does not touch: an uninterpreted constant, or one bound by a quantifier.
     pub fn create(name: String, sort: Sort, range: Interval, rigid: bool) -> Var {
         assert!(sort == Sort::Int || range == Interval::ALL, "only an integer has a range");
-        super::effort::spend(super::effort::STEPS_TO_MAKE + name.len() / 16);
+        effort::spend(effort::STEPS_TO_MAKE + name.len() / 16);
         VARIABLES.with_borrow_mut(|all| {
             let var = Var(Box::leak(Box::new(VarData { id: all.len(), name, sort, range, rigid })));
             all.push(var);
             var
         })
+    }
+
+    /// A new variable with the same name and type.
+    pub fn twin(self, rigid: bool) -> Var {
+        Var::create(self.name().into(), self.sort(), self.range().clone(), rigid)
     }
 
     /// Counts up from zero, and means the same in a forked worker.
@@ -76,6 +81,16 @@ impl Var {
             Sort::Enum(enumeration) => Some(enumeration.elements().len().into()),
             Sort::Int => self.range().integer_count(),
             Sort::Bits(width) => Some(Number::from(1u128 << (width - 1)) * Number::from(2)),
+            _ => None,
+        }
+    }
+
+    /// The values of a Boolean, an enumeration, or an integer that has at most `limit`.
+    pub fn values(self, limit: usize) -> Option<Vec<Value>> {
+        match self.sort() {
+            Sort::Bool => Some(vec![false.into(), true.into()]),
+            Sort::Enum(sort) => Some((0..sort.elements().len()).map(|position| Value::Enum(sort, position)).collect()),
+            Sort::Int => Some(self.range().integers(limit)?.map(Value::Number).collect()),
             _ => None,
         }
     }

@@ -11,6 +11,8 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
+use super::yices::Yices;
+
 pub struct Worker {
     id: libc::pid_t,
     /// Nothing is written to it: it closes when the worker is done or dies.
@@ -34,7 +36,7 @@ impl Worker {
         let (lifeline, held) = io::pipe()?;
         let parent = std::process::id();
         // If another thread held the library at the fork, as happens in tests, the child would wait for ever.
-        let _yices = super::yices::Yices::acquire();
+        let _yices = Yices::acquire();
         // SAFETY: the child has only this thread. It touches no lock that another can hold now, except the
         // allocator's, which the C library resets, and it leaves by `_exit`.
         let id = checked(unsafe { libc::fork() })?;

@@ -2,10 +2,8 @@
 
 use crate::ir::{Action, OrderedMap, Rewriter, Role, Sort, Stage, System, Term, Update, Var, dependency_order};
 
-pub(super) type Substituter = Rewriter<fn(Term) -> Option<Term>>;
-
 /// Replaces defined variables, current and next, by `adjust` of their definitions.
-pub(super) fn inliner(system: &System, adjust: fn(Var, Term) -> Term) -> Substituter {
+pub(super) fn inliner(system: &System, adjust: fn(Var, Term) -> Term) -> Rewriter {
     let (mut inliner, mut priming) = (Rewriter::substitution(), Rewriter::priming());
     for (var, definition) in system.definitions() {
         let value = adjust(var, inliner.rewrite(definition));
@@ -39,7 +37,7 @@ pub(super) struct Equations<'a> {
 }
 
 impl<'a> Equations<'a> {
-    pub fn new(system: &'a System, stage: Stage, inliner: &mut Substituter, adjust: fn(Var, Term) -> Term) -> Self {
+    pub fn new(system: &'a System, stage: Stage, inliner: &mut Rewriter, adjust: fn(Var, Term) -> Term) -> Self {
         let initial = stage == Stage::Initial;
         let (action, target): (&Action, fn(Var) -> Term) =
             if initial { (&system.init, Term::var) } else { (&system.step, Term::next) };

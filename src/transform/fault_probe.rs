@@ -3,7 +3,7 @@
 //! New inputs guess a relaxed step (see `ir::fault`) out of the current state, and a fault's formula says that the
 //! guess is such a step and goes wrong. The guess never assumes the range that it checks.
 
-use super::equations::{Equations, Substituter, fits, inliner};
+use super::equations::{Equations, fits, inliner};
 use crate::ir::{
     EvalError, Evaluator, Fault, Interval, Map, Op, OrderedMap, Rewriter, Role, Sort, Stage, State, System, Term,
     Trace, Update, Var,
@@ -29,7 +29,7 @@ pub struct FaultProbe {
 /// Finds how far a variable can leave its range. Its value may read another new value that has left its own.
 struct Reach<'a> {
     writers: &'a OrderedMap<Var, Vec<(Term, &'a Update)>>,
-    inliner: &'a mut Substituter,
+    inliner: &'a mut Rewriter,
     target: fn(Var) -> Term,
     known: Map<Var, (Var, Term)>,
 }
@@ -121,7 +121,7 @@ impl FaultProbe {
     }
 
     /// Makes `guess` replace the new state and the choices, and says when they form a relaxed step.
-    fn guess(&mut self, system: &System, stage: Stage, inliner: &mut Substituter, guess: &mut Substituter) -> Term {
+    fn guess(&mut self, system: &System, stage: Stage, inliner: &mut Rewriter, guess: &mut Rewriter) -> Term {
         let target = if stage == Stage::Initial { Term::var } else { Term::next };
         let Equations { functions, mut constraints, writers } =
             Equations::new(system, stage, inliner, |_, value| value);
@@ -163,10 +163,9 @@ impl FaultProbe {
     /// A formula on the step or on the initial state, as one on the guess.
     pub fn on_guess(&self, stage: Stage, formula: Term) -> Term {
         let target = if stage == Stage::Initial { Term::var } else { Term::next };
-        let mut guess = Rewriter::substitution();
-        self.outcome.iter().for_each(|(var, value)| guess.bind(target(*var), *value));
-        self.choices.iter().for_each(|(var, value)| guess.bind(Term::var(*var), *value));
-        guess.rewrite(formula)
+        let outcome = self.outcome.iter().map(|(var, value)| (target(*var), *value));
+        let choices = self.choices.iter().map(|(var, value)| (Term::var(*var), *value));
+        Rewriter::replacing(outcome.chain(choices)).rewrite(formula)
     }
 
     /// Turns a run whose last state satisfies the formula of a fault at `stage` into that fault's trace.

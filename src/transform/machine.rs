@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use super::equations::{Equations, fits, in_sort, inliner};
-use crate::ir::{EvalError, Evaluator, Op, OrderedMap, Rewriter, Role, Set, Stage, State, System, Term, Var};
+use crate::ir::{
+    EvalError, Evaluator, Op, OrderedMap, OrderedSet, Rewriter, Role, Set, Stage, State, System, Term, Var,
+};
 
 pub struct Machine {
     /// What this was made from. No term below mentions its defined variables.
@@ -76,33 +78,38 @@ impl Machine {
             .map(|(var, _)| *var)
     }
 
+    /// Whether the variable has one value throughout a run.
+    pub fn is_frozen(&self, var: Var) -> bool {
+        var.is_rigid() || self.next_values.get(&var) == Some(&Term::var(var))
+    }
+
+    /// The variables whose next value a step reads.
+    pub fn read_ahead(&self) -> OrderedSet<Var> {
+        Term::next_vars_of(self.step.iter().chain(self.next_values.values()).copied())
+    }
+
     /// Recomputes, in a run that has its free values, all those that are functions of them.
     pub fn complete(&self, states: &mut [State], from_initial: bool) -> Result<(), EvalError> {
         for position in 0..states.len() {
             let (before, rest) = states.split_at_mut(position);
             let state = &mut rest[0];
             let computed = match before.last() {
-                Some(previous) => solve(Evaluator::new(previous, Some(state)), &self.next_values, Term::next)?,
-                None if from_initial => solve(Evaluator::new(state, None), &self.initial_values, Term::var)?,
-                None => State::default(),
+                Some(previous) => {
+                    Evaluator::new(previous, Some(state)).solve(equations(&self.next_values), Term::next)?
+                }
+                None if from_initial => {
+                    Evaluator::new(state, None).solve(equations(&self.initial_values), Term::var)?
+                }
+                None => Vec::new(),
             };
             state.extend(computed);
-            let defined = solve(Evaluator::new(state, None), &self.definitions, Term::var)?;
+            let defined = Evaluator::new(state, None).solve(equations(&self.definitions), Term::var)?;
             state.extend(defined);
         }
         Ok(())
     }
 }
 
-fn solve(
-    mut evaluator: Evaluator,
-    functions: &OrderedMap<Var, Term>,
-    target: fn(Var) -> Term,
-) -> Result<State, EvalError> {
-    let solve_one = |(var, function): (&Var, &Term)| {
-        let value = evaluator.value(*function)?;
-        evaluator.bind(target(*var), value.clone());
-        Ok((*var, value))
-    };
-    functions.iter().map(solve_one).collect()
+fn equations(functions: &OrderedMap<Var, Term>) -> impl Iterator<Item = (Var, Term)> {
+    functions.iter().map(|(var, function)| (*var, *function))
 }

@@ -63,7 +63,7 @@ impl Costs<'_> {
             return *cost;
         }
         let cost = match term.op() {
-            Op::Var(var) | Op::Next(var) => match self.machine.system.variables.get(var).map(|known| known.role) {
+            Op::Var(var) | Op::Next(var) => match self.machine.system.role(*var) {
                 Some(Role::Input) => 2,
                 Some(Role::State) => 1,
                 _ => 0,

@@ -74,8 +74,7 @@ impl Backward {
         let machine = &whole.machine;
         let read_at_first =
             machine.init.iter().chain(machine.initial_values.values()).flat_map(|term| term.current_vars());
-        let inputs =
-            read_at_first.filter(|var| machine.system.variables.get(var).is_some_and(|v| v.role == Role::Input));
+        let inputs = read_at_first.filter(|var| machine.system.role(*var) == Some(Role::Input));
         let kept: OrderedSet<Var> = part.carried.iter().copied().chain(inputs).chain(allowance).collect();
         Backward {
             whole: whole.clone(),
@@ -205,7 +204,7 @@ impl Backward {
         let mut drop_implied = || {
             for position in (0..literals.len()).rev() {
                 let literal = literals[position];
-                if matches!(literal.negated_if(*literal.op() == Op::Not).op(), Op::Compare(..)) {
+                if matches!(literal.atom().op(), Op::Compare(..)) {
                     let lits: Vec<_> =
                         literals.iter().map(|one| solver.lit(one.negated_if(*one == literal), 0)).collect();
                     if !solver.check(&lits, deadline)? {

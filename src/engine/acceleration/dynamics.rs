@@ -47,12 +47,7 @@ impl Dynamics {
         let functions: OrderedMap<Var, Term> = functions.map(|(var, function)| (*var, *function)).collect();
         let mut carried: OrderedSet<Var> =
             machine.system.with_role(Role::State).filter(|var| vars.contains(var)).collect();
-        Term::walk(functions.values().chain(&step).copied(), |term| {
-            if let Op::Next(var) = term.op() {
-                carried.insert(*var);
-            }
-            term.has_next()
-        });
+        carried.extend(Term::next_vars_of(functions.values().chain(&step).copied()));
         let slopes = slopes(machine, &functions, &step);
         let (machine, vars) = (machine.clone(), vars.into_iter().collect());
         Rc::new(Dynamics { machine, vars, functions, step, invariant, carried, slopes })

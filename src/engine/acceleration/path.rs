@@ -40,10 +40,8 @@ pub struct Path {
     unknowns: Vec<Var>,
 }
 
-fn read_in(frame: &Frame) -> Rewriter<fn(Term) -> Option<Term>> {
-    let mut reader = Rewriter::substitution();
-    frame.iter().for_each(|(var, value)| reader.bind(Term::var(*var), *value));
-    reader
+fn read_in(frame: &Frame) -> Rewriter {
+    Rewriter::replacing(frame.iter().map(|(var, value)| (Term::var(*var), *value)))
 }
 
 /// Says that `new` equals `old`. For a Boolean it first says when `new` is a mere copy, so that a projection
@@ -99,11 +97,7 @@ impl Dynamics {
 impl Path {
     /// The dynamics must be whole.
     pub fn from_initial(dynamics: &Rc<Dynamics>) -> Path {
-        let mut reader = Rewriter::substitution();
-        for (var, value) in &*dynamics.machine.initial_values {
-            let value = reader.rewrite(*value);
-            reader.bind(Term::var(*var), value);
-        }
+        let mut reader = Rewriter::unfolding(&dynamics.machine.initial_values, Term::var);
         let mut path = Path::new(dynamics, |var| reader.rewrite(Term::var(var)));
         path.require(dynamics.machine.init.iter().map(|condition| reader.rewrite(*condition)).collect());
         path

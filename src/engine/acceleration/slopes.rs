@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use crate::ir::{Linear, Map, Number, Op, OrderedMap, OrderedSet, Sort, Term, Var};
+use crate::ir::{Linear, Map, Number, Op, OrderedMap, OrderedSet, Relation, Sort, Term, Var};
 use crate::transform::Machine;
 
 const MOST_BRANCHES: usize = 48;
@@ -86,7 +86,7 @@ fn chosen_values(functions: &OrderedMap<Var, Term>, step: &[Term]) -> Vec<(Var, 
                 {
                     let value = Linear::from(*part).plus_multiple(&(-Number::ONE / factor), &zero);
                     values.push((*var, value.to_term()));
-                    if *relation != crate::ir::Relation::Equal {
+                    if *relation != Relation::Equal {
                         values.push((*var, value.plus_constant(&(Number::ONE / factor)).to_term()));
                     }
                 }

@@ -2,7 +2,7 @@
 
 use super::Smc;
 use crate::engine::Budget;
-use crate::ir::{Role, Term, Trace, Var};
+use crate::ir::{Term, Trace, Var};
 use crate::solver::Stop;
 use crate::solver::cudd::Bdd;
 use crate::transform::FaultProbe;
@@ -29,8 +29,8 @@ impl Smc {
         for ((fault, strikes), local) in probe.faults.iter().zip(probe.local_conditions()) {
             // Most faults are ruled out before asking whether the rest of the step is possible.
             let condition = fault.hazard.condition;
-            let is_choice = |var: &Var| model.system().variables[var].role == Role::Choice;
-            let choices: Vec<Var> = condition.current_vars().into_iter().filter(is_choice).collect();
+            let choices: Vec<Var> =
+                condition.current_vars().into_iter().filter(|var| model.system().is_choice(*var)).collect();
             if !model.covers(condition) {
                 findings.complete = false;
                 continue;

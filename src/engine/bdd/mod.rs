@@ -172,8 +172,8 @@ impl Smc {
 
     /// How many reachable states have no successor.
     pub fn count_deadlocks(&mut self) -> Result<BigUint, Stop> {
-        let stuck = self.model().stuck()?.iter().fold(self.reached()?, |states, part| &states & part);
-        Ok(self.model.count(&stuck)?)
+        let (stuck, reached) = (self.model.stuck()?, self.reached()?);
+        Ok(self.model.count(&among(&reached, &stuck))?)
     }
 
     /// Absent unless some question has needed all reachable states.

@@ -16,20 +16,6 @@ pub(super) struct Cube {
     signature: u64,
 }
 
-fn atom(literal: Term) -> Term {
-    if *literal.op() == Op::Not { literal.args()[0] } else { literal }
-}
-
-/// What the literal compares with a constant, or else its atom.
-pub(super) fn subject(literal: Term) -> Term {
-    let atom = atom(literal);
-    match atom.op() {
-        Op::Compare(..) => atom.args()[0],
-        Op::Eq if atom.args()[1].as_value().is_some() => atom.args()[0],
-        _ => atom,
-    }
-}
-
 /// Whether a number has too many values to learn about them one by one.
 pub(super) fn is_wide(subject: Term) -> bool {
     subject.sort() == Sort::Real || subject.bounds().integers(FEW_VALUES).is_none()
@@ -37,7 +23,7 @@ pub(super) fn is_wide(subject: Term) -> bool {
 
 /// For two literals with one subject.
 fn implies(premise: Term, conclusion: Term) -> bool {
-    let (own, other) = (atom(premise), atom(conclusion));
+    let (own, other) = (premise.atom(), conclusion.atom());
     let signs = (own == premise, other == conclusion);
     match (own.op(), other.op()) {
         _ if own == other => premise == conclusion,
@@ -67,11 +53,11 @@ fn split(literal: Term) -> impl Iterator<Item = Term> {
 
 /// Whether the ranges of its variables make the literal true.
 fn is_trivial(literal: Term) -> bool {
-    let Op::Compare(relation, bound) = atom(literal).op() else { return literal.is_true() };
-    let range = subject(literal).bounds();
+    let Op::Compare(relation, bound) = literal.atom().op() else { return literal.is_true() };
+    let range = literal.subject().bounds();
     match relation {
-        Relation::Equal => atom(literal) != literal && !range.contains(bound),
-        _ if atom(literal) == literal => range.high.as_ref().is_some_and(|high| relation.holds(high, bound)),
+        Relation::Equal => literal.atom() != literal && !range.contains(bound),
+        _ if literal.atom() == literal => range.high.as_ref().is_some_and(|high| relation.holds(high, bound)),
         _ => range.low.as_ref().is_some_and(|low| !relation.holds(low, bound)),
     }
 }
@@ -80,9 +66,9 @@ impl Cube {
     pub fn new(literals: impl IntoIterator<Item = Term>) -> Cube {
         let mut literals: Vec<Term> =
             literals.into_iter().flat_map(split).filter(|literal| !is_trivial(*literal)).collect();
-        literals.sort_unstable_by_key(|literal| (subject(*literal), *literal));
+        literals.sort_unstable_by_key(|literal| (literal.subject(), *literal));
         literals.dedup();
-        let groups = literals.chunk_by(|a, b| subject(*a) == subject(*b));
+        let groups = literals.chunk_by(|a, b| a.subject() == b.subject());
         Cube::of_sorted(groups.flat_map(|group| {
             group.iter().copied().filter(|own| !group.iter().any(|other| other != own && implies(*other, *own)))
         }))
@@ -90,7 +76,7 @@ impl Cube {
 
     fn of_sorted(literals: impl Iterator<Item = Term>) -> Cube {
         let literals: Rc<[Term]> = literals.collect();
-        let signature = literals.iter().fold(0, |bits, literal| bits | 1 << (subject(*literal).id() % 64));
+        let signature = literals.iter().fold(0, |bits, literal| bits | 1 << (literal.subject().id() % 64));
         Cube { literals, signature }
     }
 
@@ -115,9 +101,9 @@ impl Cube {
         let mut rest = other.literals();
         self.signature & !other.signature == 0
             && self.literals.iter().all(|own| {
-                let wanted = subject(*own);
-                rest = &rest[rest.iter().take_while(|literal| subject(**literal) < wanted).count()..];
-                rest.iter().take_while(|literal| subject(**literal) == wanted).any(|literal| implies(*literal, *own))
+                let wanted = own.subject();
+                rest = &rest[rest.iter().take_while(|literal| literal.subject() < wanted).count()..];
+                rest.iter().take_while(|literal| literal.subject() == wanted).any(|literal| implies(*literal, *own))
             })
     }
 
@@ -134,7 +120,7 @@ impl Cube {
             ([_, _], [one, other]) if one.is_opposite_of(other) => one.sum.clone().compare_to_zero(Relation::Equal),
             _ => Term::all(group.iter().copied()),
         };
-        let groups = self.literals.chunk_by(|a, b| subject(*a) == subject(*b));
+        let groups = self.literals.chunk_by(|a, b| a.subject() == b.subject());
         Term::any(groups.flat_map(|group| joined(group).conjuncts()).map(|literal| !literal))
     }
 }
@@ -148,7 +134,7 @@ pub(super) struct Bound {
 
 impl Bound {
     pub fn of(literal: Term) -> Option<Bound> {
-        let atom = atom(literal);
+        let atom = literal.atom();
         let Op::Compare(relation @ (Relation::Less | Relation::AtMost), bound) = atom.op() else { return None };
         let (argument, strict) = (atom.args()[0], *relation == Relation::Less);
         let sum = Linear::from(argument).plus_constant(&-bound);

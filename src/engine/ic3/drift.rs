@@ -4,21 +4,21 @@
 //! drops the bounds that loosen, and keeps their sums with those that tighten, here `x > y`. It may hold states that
 //! do not lead to a violation, so a run that reaches it proves nothing.
 
-use super::cube::{Bound, Cube, is_wide, subject};
+use super::cube::{Bound, Cube, is_wide};
 use crate::ir::{Number, Op, Term};
 
 /// The literal of `cube` that bounds the same subject from the same side.
 fn counterpart(cube: &Cube, literal: Term) -> Option<Bound> {
     let is_alike =
-        |other: Term| subject(other) == subject(literal) && (*other.op() == Op::Not) == (*literal.op() == Op::Not);
+        |other: Term| other.subject() == literal.subject() && (*other.op() == Op::Not) == (*literal.op() == Op::Not);
     cube.literals().iter().filter(|other| is_alike(**other)).find_map(|other| Bound::of(*other))
 }
 
 /// The limit, if `later` is `earlier` with some bounds moved and perhaps some guards added.
 pub(super) fn limit(earlier: &Cube, later: &Cube) -> Option<Cube> {
-    let is_count = |literal: Term| subject(literal).sort().is_numeric() && is_wide(subject(literal));
+    let is_count = |literal: Term| literal.subject().sort().is_numeric() && is_wide(literal.subject());
     let has_subject =
-        |cube: &Cube, literal: Term| cube.literals().iter().any(|other| subject(*other) == subject(literal));
+        |cube: &Cube, literal: Term| cube.literals().iter().any(|other| other.subject() == literal.subject());
     let recurs = |literal: &Term| {
         if is_count(*literal) { has_subject(later, *literal) } else { later.literals().contains(literal) }
     };
@@ -42,7 +42,7 @@ pub(super) fn limit(earlier: &Cube, later: &Cube) -> Option<Cube> {
     });
     let is_dropped = |literal: &Term| {
         loosening.iter().any(|(loose, ..)| {
-            loose == literal || (subject(*loose) == subject(*literal) && Bound::of(*literal).is_none())
+            loose == literal || (loose.subject() == literal.subject() && Bound::of(*literal).is_none())
         })
     };
     let dropped: Vec<Term> = later.literals().iter().copied().filter(is_dropped).collect();

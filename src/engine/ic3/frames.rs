@@ -52,12 +52,6 @@ pub(super) struct Frames {
     history: Vec<Blocked>,
 }
 
-fn unrolled(mut run: Unrolling, steps: usize, premise: Term) -> Unrolling {
-    (0..steps).for_each(|_| run.extend());
-    (0..=steps).for_each(|frame| run.solver.assert(premise, frame));
-    run
-}
-
 fn encode(cube: &Cube, solver: &mut Solver, frame: usize) -> Vec<Lit> {
     cube.literals().iter().map(|literal| solver.lit(*literal, frame)).collect()
 }
@@ -80,9 +74,9 @@ impl Frames {
             deadline: Deadline::NEVER,
             preimages: Preimages::new(&machine, premise),
             premise,
-            start: unrolled(Unrolling::from_initial(&machine), 0, premise),
-            first_step: unrolled(Unrolling::from_initial(&machine), 1, premise),
-            any_step: unrolled(Unrolling::from_anywhere(&machine), 1, premise),
+            start: Unrolling::from_initial(&machine).assuming(&[premise]),
+            first_step: Unrolling::from_initial(&machine).extended(1).assuming(&[premise]),
+            any_step: Unrolling::from_anywhere(&machine).extended(1).assuming(&[premise]),
             machine,
             queries: 0,
             switches: Vec::new(),
@@ -168,7 +162,7 @@ impl Frames {
 
     fn renew_solver(&mut self) {
         self.queries = 0;
-        self.any_step = unrolled(Unrolling::from_anywhere(&self.machine), 1, self.premise);
+        self.any_step = Unrolling::from_anywhere(&self.machine).extended(1).assuming(&[self.premise]);
         self.any_step.solver.assert_all(&self.known, 0);
         self.switches.fill_with(|| self.any_step.solver.fresh_lit());
         self.lemmas_from(1).collect::<Vec<_>>().iter().for_each(|blocked| self.tell_solver(blocked));

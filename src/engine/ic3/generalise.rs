@@ -3,9 +3,9 @@
 //! Constants are loosened only with cause. Otherwise a timer would get the lemma `count <= k` in each frame `k`, which
 //! hides its loop from `drift`, and the search would take as many frames as the delay has ticks.
 
-use super::cube::{Bound, Cube, is_wide, subject};
+use super::cube::{Bound, Cube, is_wide};
 use super::frames::{Blocked, FOREVER, Frames};
-use crate::ir::{Map, Number, Set, Shape, Sort, System, Term, Var};
+use crate::ir::{Map, Number, Set, Sort, System, Term, Var};
 use crate::solver::Stop;
 
 /// In a cube with more bounds than this, there are too many pairs to try their sums.
@@ -20,22 +20,10 @@ pub(super) struct Generaliser {
     visible: Set<Var>,
 }
 
-fn collect_variables(shape: &Shape, vars: &mut Set<Var>) {
-    match shape {
-        Shape::Scalar(term) | Shape::Noted(term, _) => vars.extend(term.current_vars()),
-        Shape::Parts(parts) => parts.iter().for_each(|(_, part)| collect_variables(part, vars)),
-        Shape::Variant { tag, fields } => {
-            vars.extend(tag.current_vars());
-            fields.iter().flatten().for_each(|field| collect_variables(field, vars));
-        }
-    }
-}
-
 impl Generaliser {
     pub fn new(system: &System) -> Generaliser {
-        let mut visible = Set::default();
-        system.signals.iter().for_each(|signal| collect_variables(&signal.shape, &mut visible));
-        Generaliser { activity: Map::default(), visible }
+        let shown = system.signals.iter().flat_map(|signal| signal.shape.terms());
+        Generaliser { activity: Map::default(), visible: shown.flat_map(Term::current_vars).collect() }
     }
 
     /// `level` is where the cube must stay blocked. The result is raised as far as it goes.
@@ -53,7 +41,7 @@ impl Generaliser {
             blocked = loosen_bounds(frames, blocked)?;
         }
         self.activity.values_mut().for_each(|activity| *activity /= RECENCY);
-        blocked.cube.literals().iter().for_each(|literal| *self.activity.entry(subject(*literal)).or_default() += 1.0);
+        blocked.cube.literals().iter().for_each(|literal| *self.activity.entry(literal.subject()).or_default() += 1.0);
         Ok(blocked)
     }
 
@@ -62,7 +50,7 @@ impl Generaliser {
         let mut order = blocked.cube.literals().to_vec();
         order.sort_by_cached_key(|literal| {
             let is_visible = literal.current_vars().iter().all(|var| self.visible.contains(var));
-            (is_visible, self.activity.get(&subject(*literal)).map_or(0, |activity| activity.to_bits()))
+            (is_visible, self.activity.get(&literal.subject()).map_or(0, |activity| activity.to_bits()))
         });
         for literal in order {
             if blocked.cube.literals().contains(&literal)
@@ -77,7 +65,7 @@ impl Generaliser {
 
 /// Replaces two bounds by a sum of them, in which a shared variable cancels if one can.
 fn sum_bounds(frames: &mut Frames, cube: &Cube, level: usize) -> Result<Option<Blocked>, Stop> {
-    let bounds: Vec<(Term, Bound)> = cube.bounds().filter(|(literal, _)| is_wide(subject(*literal))).collect();
+    let bounds: Vec<(Term, Bound)> = cube.bounds().filter(|(literal, _)| is_wide(literal.subject())).collect();
     if bounds.len() > MOST_SUMMED {
         return Ok(None);
     }
@@ -100,7 +88,7 @@ fn sum_bounds(frames: &mut Frames, cube: &Cube, level: usize) -> Result<Option<B
 
 /// Loosens each bound on integers, by doubling and then bisection.
 fn loosen_bounds(frames: &mut Frames, mut blocked: Blocked) -> Result<Blocked, Stop> {
-    let is_count = |(literal, _): &(Term, Bound)| subject(*literal).sort() == Sort::Int && is_wide(subject(*literal));
+    let is_count = |(literal, _): &(Term, Bound)| literal.subject().sort() == Sort::Int && is_wide(literal.subject());
     let two = Number::from(2i64);
     for (mut literal, bound) in blocked.cube.clone().bounds().filter(is_count) {
         let (mut enough, mut too_much) = (Number::ZERO, None::<Number>);

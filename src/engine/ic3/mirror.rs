@@ -4,7 +4,7 @@ use super::cube::Cube;
 use super::frames::{Blocked, Frames};
 
 use super::symmetry::guess_symmetries;
-use crate::ir::{Rewriter, Set, System, Term};
+use crate::ir::{Rewriter, Set, System};
 use crate::solver::Stop;
 
 const MOST_IMAGES: usize = 40;
@@ -14,7 +14,7 @@ const STARTING_CREDIT: usize = 20;
 const CREDIT_FOR_SUCCESS: usize = 4;
 
 struct Mirror {
-    rewriter: Rewriter<fn(Term) -> Option<Term>>,
+    rewriter: Rewriter,
     credit: usize,
 }
 
@@ -22,11 +22,7 @@ pub(super) struct Mirrors(Vec<Mirror>);
 
 impl Mirrors {
     pub fn new(system: &System) -> Mirrors {
-        let mirror = |permutation: Vec<(Term, Term)>| {
-            let mut rewriter = Rewriter::substitution();
-            permutation.into_iter().for_each(|(old, new)| rewriter.bind(old, new));
-            Mirror { rewriter, credit: STARTING_CREDIT }
-        };
+        let mirror = |permutation| Mirror { rewriter: Rewriter::replacing(permutation), credit: STARTING_CREDIT };
         Mirrors(guess_symmetries(system).into_iter().map(mirror).collect())
     }
 

@@ -12,9 +12,9 @@ use crate::transform::Machine;
 
 pub(super) struct Preimages {
     projector: Projector,
-    priming: Rewriter<fn(Term) -> Option<Term>>,
+    priming: Rewriter,
     /// Replaces next values by their functions.
-    stepping: Rewriter<fn(Term) -> Option<Term>>,
+    stepping: Rewriter,
     /// What must hold in any step.
     conditions: Vec<Term>,
     variables: Vec<Var>,
@@ -31,12 +31,7 @@ fn free_inputs(machine: &Machine) -> Set<Var> {
         term.as_var().inspect(|var| _ = inputs.remove(var));
         true
     });
-    Term::walk(machine.step.iter().chain(machine.next_values.values()).copied(), |term| {
-        if let Op::Next(var) = term.op() {
-            inputs.remove(var);
-        }
-        term.has_next()
-    });
+    machine.read_ahead().iter().for_each(|var| _ = inputs.remove(var));
     inputs
 }
 
@@ -63,11 +58,7 @@ fn counters(machine: &Machine) -> Set<Term> {
 impl Preimages {
     /// Only states in which `premise` holds take part.
     pub fn new(machine: &Rc<Machine>, premise: Term) -> Preimages {
-        let mut stepping = Rewriter::substitution();
-        for (var, function) in machine.next_values.iter() {
-            let function = stepping.rewrite(*function);
-            stepping.bind(Term::next(*var), function);
-        }
+        let mut stepping = Rewriter::unfolding(&machine.next_values, Term::next);
         let mut passing = free_inputs(machine);
         passing.extend(machine.system.with_role(Role::Choice));
         let facts = [machine.invariant.clone(), premise.conjuncts()].concat();
@@ -78,11 +69,7 @@ impl Preimages {
         let conditions = machine.step.iter().chain(&in_next_state).chain(&about_inputs);
         let conditions = conditions.map(|condition| stepping.rewrite(*condition)).collect();
         let is_open = |var: &Var| !var.is_rigid() && !machine.next_values.contains_key(var);
-        let open = machine
-            .variables()
-            .filter(is_open)
-            .filter(|var| machine.system.variables[var].role != Role::Choice)
-            .collect();
+        let open = machine.variables().filter(is_open).filter(|var| !machine.system.is_choice(*var)).collect();
         let mut projector = Projector::new(move |leaf| leaf.as_var().is_none_or(|var| passing.contains(&var)));
         projector.assume(given);
         Preimages {

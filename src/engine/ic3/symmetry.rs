@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::ir::{Map, Op, OrderedMap, System, Term};
+use crate::ir::{Map, Op, OrderedMap, Set, System, Term};
 
 /// How many edges the search may visit.
 const EFFORT: usize = 5_000_000;
@@ -110,7 +110,7 @@ impl Graph {
                 next[*to] = next[*to].wrapping_add(hash((colours[*from], edge, false)));
             }
             colours = next;
-            let count = colours.iter().collect::<crate::ir::Set<_>>().len();
+            let count = colours.iter().collect::<Set<_>>().len();
             if std::mem::replace(&mut classes, count) >= count {
                 return Some(colours);
             }

@@ -5,10 +5,11 @@
 use petgraph::unionfind::UnionFind;
 
 use super::numeric::Guesses;
+use super::words::words;
 use crate::engine::Goal;
-use crate::engine::cone::{Cone, is_control, values_of};
+use crate::engine::cone::{Cone, is_control};
 use crate::engine::forms::{plain_tests, unprimed};
-use crate::ir::{Linear, Number, Op, OrderedMap, OrderedSet, Relation, Role, Set, Shape, Sort, Term, Var};
+use crate::ir::{Linear, Number, Op, OrderedMap, OrderedSet, Relation, Role, Set, Sort, Term, Var};
 use crate::transform::Machine;
 
 /// Bounds each source of atoms, which could be quadratic in the size of the model.
@@ -48,7 +49,8 @@ struct Family {
 impl Vocabulary {
     pub fn of(goal: &Goal, cone: &Cone) -> Vocabulary {
         let machine = &*goal.machine;
-        let named = named_vars(goal);
+        let named: Set<Var> =
+            machine.system.signals.iter().flat_map(|signal| signal.shape.terms()).filter_map(Term::as_var).collect();
         let (shown, hidden): (Vec<Var>, Vec<Var>) = cone.state_vars(machine).partition(|var| named.contains(var));
         let loose = loose_inputs(machine);
         let vars: OrderedSet<Var> =
@@ -101,7 +103,7 @@ impl Vocabulary {
             quantities,
             relatives: relatives(&sources),
             numbers: numbers.collect(),
-            words: super::words::words(&machine.system, &(&vars - &loose)),
+            words: words(&machine.system, &(&vars - &loose)),
             vars,
             locations,
             constants,
@@ -144,7 +146,7 @@ impl Vocabulary {
             atoms.add(self.families.iter().flat_map(Family::offset_tests));
         }
         atoms.add(self.statements.iter().copied());
-        atoms.0.extend(property.conjuncts().into_iter().map(positive));
+        atoms.0.extend(property.conjuncts().into_iter().map(Term::atom));
         atoms.0
     }
 
@@ -184,7 +186,7 @@ struct Atoms(OrderedSet<Term>);
 
 impl Atoms {
     fn add(&mut self, source: impl Iterator<Item = Term>) {
-        self.0.extend(source.filter(|atom| atom.as_bool().is_none()).take(MOST_PER_SOURCE).map(positive));
+        self.0.extend(source.filter(|atom| atom.as_bool().is_none()).take(MOST_PER_SOURCE).map(Term::atom));
     }
 }
 
@@ -211,10 +213,6 @@ impl Family {
             moving.flat_map(|(left, right)| comparisons(left, right + *offset))
         })
     }
-}
-
-pub(super) fn positive(formula: Term) -> Term {
-    formula.negated_if(*formula.op() == Op::Not)
 }
 
 pub(super) fn comparisons(left: Term, right: Term) -> [Term; 3] {
@@ -246,7 +244,7 @@ fn bits(var: Var) -> impl Iterator<Item = Term> {
 }
 
 fn locations(var: Var) -> Vec<Term> {
-    let values = is_control(var).then(|| values_of(var, usize::MAX)).flatten().unwrap_or_default();
+    let values = is_control(var).then(|| var.values(usize::MAX)).flatten().unwrap_or_default();
     let needless = usize::from(values.len() <= 2);
     values.into_iter().skip(needless).map(|value| Term::var(var).equals(Term::constant(value))).collect()
 }
@@ -278,12 +276,7 @@ fn loose_inputs(machine: &Machine) -> OrderedSet<Var> {
     let tying = of_one_state.map(|term| term.current_vars()).filter(|vars| vars.len() > 1).flatten();
     let mut tied: Set<Var> =
         tying.chain(machine.initial_values.values().flat_map(|term| term.current_vars())).collect();
-    Term::walk(machine.step.iter().chain(machine.next_values.values()).copied(), |term| {
-        if let Op::Next(var) = term.op() {
-            tied.insert(*var);
-        }
-        term.has_next()
-    });
+    tied.extend(machine.read_ahead());
     loose.retain(|var| !tied.contains(var));
     loose
 }
@@ -322,22 +315,6 @@ fn atoms_in(roots: impl Iterator<Item = Term>) -> OrderedSet<Term> {
         !matches!(term.op(), Op::Forall(_))
     });
     atoms
-}
-
-fn named_vars(goal: &Goal) -> Set<Var> {
-    let mut pending: Vec<&Shape> = goal.machine.system.signals.iter().map(|signal| &signal.shape).collect();
-    let mut named = Set::default();
-    while let Some(shape) = pending.pop() {
-        match shape {
-            Shape::Scalar(term) | Shape::Noted(term, _) => named.extend(term.as_var()),
-            Shape::Parts(parts) => pending.extend(parts.iter().map(|(_, part)| part)),
-            Shape::Variant { tag, fields } => {
-                named.extend(tag.as_var());
-                pending.extend(fields.iter().flatten());
-            }
-        }
-    }
-    named
 }
 
 /// What one atom says of the variables whose values flow into it.

@@ -29,7 +29,7 @@ use super::{Budget, Claim, Engine, Goal};
 use crate::ir::{OrderedSet, Proof, Term};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 use crate::transform::Machine;
-use atoms::{Vocabulary, positive};
+use atoms::Vocabulary;
 use repair::Dice;
 use round::Round;
 use samples::Samples;
@@ -112,7 +112,7 @@ impl Lemmas {
             seeds::seeds(&samples.table, guessed.on_words.len() + self.vocabulary.locations.len(), plan.seeds)
         } else {
             let denial =
-                |part: Term| samples.table.atoms.get_index_of(&positive(part)).map(|at| (at, part != positive(part)));
+                |part: Term| samples.table.atoms.get_index_of(&part.atom()).map(|at| (at, part != part.atom()));
             self.goal.property.conjuncts().into_iter().map(|part| denial(part).into_iter().collect()).collect()
         };
         let mut round = Round::new(&self.machine, self.goal.premise, samples, plan.k, plan.width);

@@ -12,6 +12,7 @@ use super::bits::{Bits, Literal};
 use super::samples::Samples;
 use super::simulator::{Sample, Simulator};
 use crate::engine::Unrolling;
+use crate::engine::sets::closure;
 use crate::ir::{Map, OrderedMap, OrderedSet, Set, Term};
 use crate::solver::{Deadline, Lit, Stop};
 use crate::transform::Machine;
@@ -55,13 +56,8 @@ pub(super) struct Round {
 
 impl Round {
     pub fn new(machine: &Rc<Machine>, premise: Term, samples: Samples, k: usize, width: usize) -> Round {
-        let unroll = |mut run: Unrolling, steps: usize| {
-            (0..steps).for_each(|_| run.extend());
-            (0..=steps).for_each(|frame| run.solver.assert(premise, frame));
-            run
-        };
-        let bases = (0..k).map(|steps| unroll(Unrolling::from_initial(machine), steps)).collect();
-        let step = unroll(Unrolling::from_anywhere(machine), k);
+        let bases = (0..k).map(|steps| Unrolling::from_initial(machine).extended(steps).assuming(&[premise])).collect();
+        let step = Unrolling::from_anywhere(machine).extended(k).assuming(&[premise]);
         let (conjectures, by_lit) = Default::default();
         Round {
             samples,
@@ -78,7 +74,7 @@ impl Round {
     }
 
     pub fn rely_on(&mut self, invariants: &[Term]) {
-        (0..=self.k).for_each(|frame| self.step.solver.assert_all(invariants, frame));
+        self.step.assume(invariants);
     }
 
     pub fn aim_at(&mut self, cubes: Vec<Vec<Literal>>) {
@@ -88,9 +84,7 @@ impl Round {
     fn conjecture(&mut self, mut cube: Vec<Literal>) -> usize {
         cube.sort_unstable();
         let formula = self.samples.table.clause(&cube);
-        let solver = &mut self.step.solver;
-        let frames: Vec<Lit> = (0..self.k).map(|frame| solver.lit(formula, frame)).collect();
-        let before = solver.all(frames);
+        let before = self.step.hypothesis(formula);
         let entry = self.conjectures.entry(cube);
         let at = entry.index();
         entry.or_insert(Conjecture { formula, before, status: Status::New });
@@ -98,22 +92,17 @@ impl Round {
     }
 
     /// The roots that stand and all that they rely on, nearest first.
-    fn needed(&self, roots: &[usize]) -> OrderedSet<usize> {
+    fn needed(&self) -> OrderedSet<usize> {
         let stands = |at: &usize| !matches!(self.conjectures[*at].status, Status::Refuted);
-        let mut needed: OrderedSet<usize> = roots.iter().copied().filter(stands).collect();
-        let mut position = 0;
-        while let Some(at) = needed.get_index(position) {
-            if let Status::Supported(support) = &self.conjectures[*at].status {
-                needed.extend(support);
-            }
-            position += 1;
-        }
-        needed
+        closure(self.roots.iter().copied().filter(stands), |at| match &self.conjectures[at].status {
+            Status::Supported(support) => support,
+            _ => &[],
+        })
     }
 
     /// Does one piece of work. False if the roots that stand are proved.
     pub fn advance(&mut self, simulator: &mut Simulator, deadline: Deadline) -> Result<bool, Stop> {
-        let needed = self.needed(&self.roots);
+        let needed = self.needed();
         let status = |at: &usize| &self.conjectures[*at].status;
         let new: Vec<usize> = needed.iter().copied().filter(|at| matches!(status(at), Status::New)).collect();
         // With no candidates to add, it is quicker to ask about many conjectures at once.
@@ -241,7 +230,7 @@ impl Round {
 
     /// The roots that stand, and what they rely on.
     pub fn proof(&self) -> Vec<Term> {
-        self.needed(&self.roots).into_iter().map(|at| self.conjectures[at].formula).collect()
+        self.needed().into_iter().map(|at| self.conjectures[at].formula).collect()
     }
 
     /// The conjectures that rely only on one another, and so are invariants, however far the round has come.

@@ -3,7 +3,7 @@
 
 use super::bits::{Bits, Literal};
 use super::table::Table;
-use crate::ir::{Op, OrderedMap, Relation, Set, Term};
+use crate::ir::{Op, OrderedMap, Relation, Set};
 
 /// A smaller limit does not repay the search for longer cubes.
 const TRIPLES_FROM: usize = 2000;
@@ -35,7 +35,8 @@ pub(super) fn seeds(table: &Table, locations: usize, limit: usize) -> Vec<Vec<Li
         }
         for excluded in widest_excluded(table, &[*premise], &literals) {
             let (left, right) = (table.atoms[premise.0], table.atoms[excluded.0]);
-            if !same_subject(left, right) && pairs.insert((*premise.min(&excluded), *premise.max(&excluded))) {
+            // Two tests of one variable exclude each other by logic alone.
+            if left.subject() != right.subject() && pairs.insert((*premise.min(&excluded), *premise.max(&excluded))) {
                 cubes.push(vec![*premise, excluded]);
             }
         }
@@ -92,14 +93,4 @@ fn widest_excluded(table: &Table, premise: &[Literal], literals: &[Literal]) -> 
         }
     }
     widest
-}
-
-/// Two tests of one variable exclude each other by logic alone.
-fn same_subject(left: Term, right: Term) -> bool {
-    let subject = |test: Term| match (test.op(), test.args()) {
-        (Op::Compare(..), &[subject]) => subject,
-        (Op::Eq, &[subject, value]) if value.as_value().is_some() => subject,
-        _ => test,
-    };
-    subject(left) == subject(right)
 }

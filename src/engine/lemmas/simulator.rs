@@ -6,8 +6,7 @@ use super::menu::Menu;
 use super::repair::{Dice, Repair};
 use super::valuation::Valuation;
 use crate::engine::Unrolling;
-use crate::engine::cone::{is_choice, is_frozen};
-use crate::ir::{Map, Number, Op, Rewriter, Role, Set, Sort, State, Term, Trace, Value, Var};
+use crate::ir::{Map, Number, Op, OrderedMap, Rewriter, Role, Set, Sort, State, Term, Trace, Value, Var};
 use crate::solver::{Deadline, Lit, Solver, Stop};
 use crate::transform::Machine;
 
@@ -65,9 +64,9 @@ impl Simulator {
     /// Runs stay where `premise` holds. No jump passes a change in `watched`.
     pub fn new(machine: &Rc<Machine>, premise: Term, watched: Term, dice: Dice) -> Simulator {
         let vars: Vec<Var> = machine.variables().collect();
-        let after = |var: Var| if is_choice(machine, var) { Term::var(var) } else { Term::next(var) };
+        let after = |var: Var| if machine.system.is_choice(var) { Term::var(var) } else { Term::next(var) };
         let starting = machine.init.iter().chain(&machine.invariant).copied().chain(premise.conjuncts()).collect();
-        let may_fail = |part: &Term| part.current_vars().iter().any(|var| !is_frozen(machine, *var));
+        let may_fail = |part: &Term| part.current_vars().iter().any(|var| !machine.is_frozen(*var));
         let kept = premise.conjuncts().into_iter().filter(may_fail);
         let mut priming = Rewriter::priming();
         let stepping = machine
@@ -80,9 +79,9 @@ impl Simulator {
         let init = Stage::new(&vars, &machine.initial_values, Term::var, starting);
         let mut step = Stage::new(&vars, &machine.next_values, after, stepping);
         step.free.retain(|(var, _)| !var.is_rigid());
-        let loaded = vars.iter().enumerate().filter(|(_, var)| !is_choice(machine, **var));
+        let loaded = vars.iter().enumerate().filter(|(_, var)| !machine.system.is_choice(**var));
         let loaded = loaded.map(|(at, var)| (at, Term::var(*var))).collect();
-        let is_parameter = |var: Var| is_frozen(machine, var) && !machine.initial_values.contains_key(&var);
+        let is_parameter = |var: Var| machine.is_frozen(var) && !machine.initial_values.contains_key(&var);
         let frozen = (0..vars.len()).filter(|at| is_parameter(vars[*at])).collect();
         Simulator {
             machine: machine.clone(),
@@ -116,11 +115,7 @@ impl Simulator {
         let Simulator { init, dice, machine, .. } = self;
         if !self.has_started || !init.is_satisfied() {
             init.free.iter().for_each(|(var, leaf)| init.valuation.choose(*leaf, dice.value(*var)));
-            let exact = |constraints: &[Term]| {
-                let mut run = Unrolling::from_initial(machine);
-                run.solver.assert_all(constraints, 0);
-                run
-            };
+            let exact = || Unrolling::from_initial(machine);
             if !Repair::solve(&mut init.valuation, dice, &init.constraints, EFFORT)
                 && !init.solve_exactly(exact, &[], dice, deadline)?
             {
@@ -168,12 +163,7 @@ impl Simulator {
             return Ok(None);
         }
         if !Repair::solve(&mut step.valuation, dice, &step.constraints, EFFORT) {
-            let exact = |constraints: &[Term]| {
-                let mut run = Unrolling::from_anywhere(machine);
-                run.extend();
-                run.solver.assert_all(constraints, 0);
-                run
-            };
+            let exact = || Unrolling::from_anywhere(machine).extended(1);
             let scalars = loaded.iter().filter(|(at, _)| !matches!(from.values[*at], Value::Array(_)));
             let state: Vec<_> = scalars.map(|(at, leaf)| (*leaf, from.values[*at].clone())).collect();
             if !thorough || !step.solve_exactly(exact, &state, dice, deadline)? {
@@ -251,8 +241,7 @@ impl Simulator {
         }
         let state = |sample: &&Sample| self.vars.iter().copied().zip(sample.values.iter().cloned()).collect();
         let mut states: Vec<State> = run.iter().rev().map(state).collect();
-        let initial = self.machine.system.initial_choices();
-        for var in self.machine.system.with_role(Role::Choice).filter(|var| !initial.contains(var)) {
+        for var in self.machine.system.step_choices() {
             for at in 1..states.len() {
                 let choice = states[at][&var].clone();
                 states[at - 1].insert(var, choice);
@@ -266,7 +255,7 @@ impl Simulator {
 impl Stage {
     fn new(
         vars: &[Var],
-        functions: &crate::ir::OrderedMap<Var, Term>,
+        functions: &OrderedMap<Var, Term>,
         leaf: impl Fn(Var) -> Term,
         constraints: Vec<Term>,
     ) -> Stage {
@@ -328,12 +317,16 @@ impl Stage {
     /// Asks the solver, given the values in `state`, for values that are as random as it allows.
     fn solve_exactly(
         &mut self,
-        create: impl FnOnce(&[Term]) -> Unrolling,
+        create: impl FnOnce() -> Unrolling,
         state: &[(Term, Value)],
         dice: &mut Dice,
         deadline: Deadline,
     ) -> Result<bool, Stop> {
-        let mut run = self.exact.take().unwrap_or_else(|| create(&self.constraints));
+        let mut run = self.exact.take().unwrap_or_else(|| {
+            let mut run = create();
+            run.solver.assert_all(&self.constraints, 0);
+            run
+        });
         let solver = &mut run.solver;
         let mut equation = |leaf: Term, value: Value| solver.lit(leaf.equals(Term::constant(value)), 0);
         let given: Vec<Lit> = state.iter().map(|(leaf, value)| equation(*leaf, value.clone())).collect();

@@ -3,7 +3,10 @@
 //! The negations of those cubes are the candidate lemmas. There are far too many to list, so they are found on
 //! demand: a cube that holds in one given state and in no sample must differ from every sample, a hitting set.
 
+use std::convert::Infallible;
+
 use super::bits::{Bits, Literal};
+use crate::engine::sets::prune;
 use crate::ir::{OrderedSet, Term};
 
 /// How many partial cubes one search may try.
@@ -189,12 +192,7 @@ impl Search<'_> {
             cube.push((atom, self.state.get(atom)));
             rows = left;
         }
-        for at in (0..cube.len()).rev() {
-            let literal = cube.remove(at);
-            if !self.table.is_unseen(&cube) {
-                cube.insert(at, literal);
-            }
-        }
+        let Ok(()) = prune(&mut cube, |_, others| Ok::<_, Infallible>(self.table.is_unseen(others)));
         Some(cube)
     }
 }

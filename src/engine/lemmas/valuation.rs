@@ -2,7 +2,7 @@
 //!
 //! Leaves are fixed or free. Changing a free leaf forgets only the results that read some free leaf.
 
-use crate::ir::{Evaluator, Map, Number, Op, State, Term, Value};
+use crate::ir::{Evaluator, Map, Number, Op, Set, State, Term, Value};
 
 /// The stamps of leaves. Any other stamp is a reading of the clock.
 const FIXED: u64 = u64::MAX;
@@ -114,8 +114,8 @@ impl Valuation {
     }
 
     /// The leaves that suffice to give `roots` their present values.
-    pub fn reasons(&mut self, roots: impl IntoIterator<Item = Term>) -> crate::ir::Set<Term> {
-        let mut seen = crate::ir::Set::default();
+    pub fn reasons(&mut self, roots: impl IntoIterator<Item = Term>) -> Set<Term> {
+        let mut seen = Set::default();
         let mut pending: Vec<Term> = roots.into_iter().collect();
         while let Some(term) = pending.pop() {
             if !seen.insert(term) {

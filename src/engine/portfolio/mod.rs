@@ -12,7 +12,8 @@ use std::time::Duration;
 pub use lookout::Lookout;
 pub use roster::{ACCELERATOR, ROSTER, UNROLLER};
 
-use super::{Budget, Claim, Engine, Goal};
+use super::{Budget, Claim, Engine, Goal, Peers};
+use crate::diagnostic::panic_message;
 use crate::ir::{OrderedSet, PackedTerms, Proof, Term};
 use crate::solver::{Deadline, Stop};
 use log::{Entry, Link};
@@ -69,7 +70,7 @@ pub fn decide(goal: &Goal, pool: &mut Pool, settings: &Settings, budget: &Budget
         Ok(log) => log,
         Err(error) => return Decision::Open(Stop::GaveUp(format!("cannot start the engines: {error}"))),
     };
-    super::Peers::share(&log, &Vec::from_iter(pool.lemmas.iter().copied()), pool.k);
+    log.share(&Vec::from_iter(pool.lemmas.iter().copied()), pool.k);
     let mut referee =
         Referee { goal, pool, budget, log, retired: OrderedSet::default(), reasons: Vec::new(), crash: None };
     let mut runners = Vec::new();
@@ -138,7 +139,7 @@ impl Runner {
             Ok(Ok(Claim::NotInductive(_))) => Entry::GaveUp(String::new()),
             Ok(Err(Stop::OutOfTime)) => return,
             Ok(Err(Stop::GaveUp(reason))) => Entry::GaveUp(reason),
-            Err(panic) => Entry::Crashed(crate::diagnostic::panic_message(&*panic)),
+            Err(panic) => Entry::Crashed(panic_message(&*panic)),
         });
     }
 }

@@ -36,18 +36,13 @@ pub(super) fn eliminate(
     Ok(rows.rows.into_iter().map(Row::into_literal).collect())
 }
 
-/// The least positive number whose product with each of `numbers` is an integer.
-fn common_denominator<'a>(numbers: impl IntoIterator<Item = &'a Number>) -> Number {
-    numbers.into_iter().fold(Number::ONE, |common, number| (number * &common).denominator() * common)
-}
-
 impl Row {
     fn is_over_integers(&self) -> bool {
         self.sum.monomials().iter().all(|(term, _)| term.sort() == Sort::Int)
     }
 
     fn denominator(&self) -> Number {
-        common_denominator(self.sum.monomials().iter().map(|(_, factor)| factor).chain([self.sum.constant()]))
+        Number::common_denominator(self.sum.monomials().iter().map(|(_, factor)| factor).chain([self.sum.constant()]))
     }
 
     /// An inequality over integers, as one that is not strict and has coprime integer coefficients.
@@ -93,12 +88,11 @@ impl Rows<'_, '_> {
     }
 
     fn add_literal(&mut self, projector: &mut Projector, literal: Term) -> Result<(), Stop> {
-        let negated = *literal.op() == Op::Not;
-        let atom = literal.negated_if(negated);
+        let atom = literal.atom();
         let Op::Compare(relation, bound) = atom.op() else { return Err(unsupported()) };
         let sum = self.linear(projector, atom.args()[0])?.plus_constant(&-bound);
         match relation {
-            _ if !negated => self.add(sum, Test::Is(*relation)),
+            _ if atom == literal => self.add(sum, Test::Is(*relation)),
             Relation::Equal => self.add(sum, Test::NotZero),
             Relation::Less => self.add(sum.scaled(&-Number::ONE), Test::Is(Relation::AtMost)),
             Relation::AtMost => self.add(sum.scaled(&-Number::ONE), Test::Is(Relation::Less)),
@@ -178,7 +172,7 @@ impl Rows<'_, '_> {
         let (congruences, others): (Vec<Row>, Vec<Row>) =
             rows.iter().cloned().partition(|row| row.test == Test::Integral);
         let factors: Vec<Number> = congruences.iter().map(|row| row.sum.coefficient(unknown)).collect();
-        let period = common_denominator(&factors);
+        let period = Number::common_denominator(&factors);
         let value = self.model.number(unknown)?;
         if !has_side(true) || !has_side(false) {
             self.solve(unknown, &Linear::from(unknown).plus_constant(&-value.rem_euclid(&period)), congruences);

@@ -96,7 +96,7 @@ impl Search<'_, '_> {
     }
 
     fn cost(&mut self, formula: Term) -> u8 {
-        let atom = if *formula.op() == Op::Not { formula.args()[0] } else { formula };
+        let atom = formula.atom();
         match atom.op() {
             _ if self.justified.contains(&atom) => 0,
             _ if !self.projector.reads(atom).kept => 1,

@@ -116,8 +116,14 @@ impl Simulation {
             self.seek_faults(&request.demands)?;
         }
         let Some(state) = found.state else { return Ok(false) };
-        self.current.replace(state).into_iter().for_each(|left| self.history.push(left));
+        self.enter(state);
         self.inspect().map(|()| true)
+    }
+
+    fn enter(&mut self, state: State) {
+        if let Some(left) = self.current.replace(state) {
+            self.history.push(left);
+        }
     }
 
     /// Whether some step meets the demand.
@@ -138,7 +144,7 @@ impl Simulation {
         let is_amended = (self.current.is_some() || self.steps() == 0)
             && self.advance(&Request { demands, wishes: self.pins(&old) })?;
         if !is_amended {
-            self.current.replace(old).into_iter().for_each(|left| self.history.push(left));
+            self.enter(old);
         }
         Ok(is_amended)
     }
@@ -167,7 +173,7 @@ impl Simulation {
         (1..states.len()).rev().for_each(|at| self.copy_choices(&mut states, at - 1, at));
         self.restart();
         for state in states {
-            self.current.replace(state).into_iter().for_each(|left| self.history.push(left));
+            self.enter(state);
             self.inspect()?;
         }
         Ok(true)

@@ -3,7 +3,7 @@
 //! It wastes few draws. A selector picks among the options that the current state allows, and a variable that some
 //! command chooses freely takes its draw only when that command fires.
 
-use crate::ir::{Action, Map, OrderedMap, Role, Set, Sort, System, Term, Update, Var, dependency_order};
+use crate::ir::{Action, Map, OrderedMap, Role, Sort, Term, Update, Var, dependency_order};
 use crate::transform::Machine;
 
 pub struct Draw {
@@ -35,7 +35,7 @@ impl Plan {
         let system = &*machine.system;
         let (of_init, writers) = (system.initial_choices(), system.step.writers());
         let mut options = Map::default();
-        needs(machine, &system.step, &system.with_role(Role::Choice).collect(), &mut options);
+        needs(machine, &system.step, &mut options);
         let mut functions = OrderedMap::clone(&machine.next_values);
         let mut conditions = machine.step.clone();
         conditions.extend(machine.invariant.iter().filter(|term| term.has_current()).map(|term| term.primed()));
@@ -45,7 +45,7 @@ impl Plan {
                 Role::Choice => Term::var(var),
                 Role::Input => Term::next(var),
                 Role::State => {
-                    let die = Term::var(Var::create(var.name().into(), var.sort(), var.range().clone(), false));
+                    let die = Term::var(var.twin(false));
                     let updates = writers.get(&var).map_or(&[][..], Vec::as_slice);
                     functions.insert(var, machine.inline(new_value(var, updates, die)));
                     conditions.push(var.admits(Term::next(var)));
@@ -67,30 +67,22 @@ impl Plan {
     }
 }
 
-/// The choices that belong to the step.
-pub fn step_choices(system: &System) -> Set<Var> {
-    let of_init = system.initial_choices();
-    system.with_role(Role::Choice).filter(|var| !of_init.contains(var)).collect()
-}
-
 fn new_value(var: Var, updates: &[(Term, &Update)], die: Term) -> Term {
     let in_sort = |value: Term| if var.sort() == Sort::Int { value.floor() } else { value };
     updates.iter().rfold(Term::var(var), |rest, (fires, update)| fires.ite(update.value.map_or(die, in_sort), rest))
 }
 
 /// What an action needs of the current state alone. Notes that for the options of each selector.
-fn needs(machine: &Machine, action: &Action, choices: &Set<Var>, noted: &mut Map<Var, Vec<Term>>) -> Term {
+fn needs(machine: &Machine, action: &Action, noted: &mut Map<Var, Vec<Term>>) -> Term {
     match action {
         Action::Command(command) => {
             let is_known =
-                |part: &Term| !part.has_next() && part.current_vars().iter().all(|var| !choices.contains(var));
+                |part: &Term| !part.has_next() && part.current_vars().iter().all(|var| !machine.system.is_choice(*var));
             machine.inline(Term::all(command.guard.conjuncts().into_iter().filter(is_known)))
         }
-        Action::All(parts) => {
-            Term::all(parts.iter().map(|part| needs(machine, part, choices, noted)).collect::<Vec<_>>())
-        }
+        Action::All(parts) => Term::all(parts.iter().map(|part| needs(machine, part, noted)).collect::<Vec<_>>()),
         Action::OneOf { selector, options } => {
-            let each: Vec<Term> = options.iter().map(|option| needs(machine, option, choices, noted)).collect();
+            let each: Vec<Term> = options.iter().map(|option| needs(machine, option, noted)).collect();
             noted.insert(*selector, each.clone());
             Term::any(each)
         }

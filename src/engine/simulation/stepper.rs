@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::dice::Dice;
-use super::plan::{Plan, step_choices};
+use super::plan::Plan;
 use super::{Pin, Request};
 use crate::engine::Unrolling;
 use crate::ir::{Evaluator, Map, Number, Op, OrderedSet, Relation, Set, Sort, State, Term, Value, Var};
@@ -39,7 +39,8 @@ pub struct Move {
 
 impl Stepper {
     pub fn new(machine: Rc<Machine>, seed: u64, watched: &[Term]) -> Stepper {
-        let (initial, step, choices) = (Plan::initial(&machine), Plan::step(&machine), step_choices(&machine.system));
+        let (initial, step) = (Plan::initial(&machine), Plan::step(&machine));
+        let choices: Set<Var> = machine.system.step_choices().collect();
         let dice = Dice::new(seed, initial.terms().chain(step.terms()).chain(watched.iter().copied()));
         let is_scalar = |term: &Term| !matches!(term.sort(), Sort::Array { .. });
         let held: OrderedSet<Var> = machine.variables().filter(|var| !choices.contains(var)).collect();
@@ -159,11 +160,7 @@ impl Stepper {
         let (mut solver, uses) = match self.solver.take().filter(|(_, uses)| from.is_some() && *uses < SOLVER_USES) {
             Some(kept) => kept,
             None if from.is_none() => (Unrolling::from_initial(&self.machine).solver, SOLVER_USES),
-            None => {
-                let mut step = Unrolling::from_anywhere(&self.machine);
-                step.extend();
-                (step.solver, 0)
-            }
+            None => (Unrolling::from_anywhere(&self.machine).extended(1).solver, 0),
         };
         let drawn = plan.draws.iter().zip(self.draw(plan, from.unwrap_or(&State::default()), fixed)?);
         let mut random: Vec<_> = drawn.filter(|(_, value)| !matches!(value, Value::Array(_))).collect();
@@ -186,7 +183,7 @@ impl Stepper {
     }
 }
 
-pub fn holds(pins: &[Pin], state: &State) -> bool {
+fn holds(pins: &[Pin], state: &State) -> bool {
     let mut evaluator = Evaluator::new(state, None);
     pins.iter().all(|(term, value)| evaluator.value(*term).as_ref() == Ok(value))
 }

@@ -1,5 +1,6 @@
 //! A union of cubes over the constants, and its simplification. Only values that the types allow matter.
 
+use crate::engine::sets::prune;
 use crate::ir::{Evaluator, Op, OrderedSet, Relation, Term};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 
@@ -17,7 +18,7 @@ fn union(cubes: &[Vec<Term>]) -> Term {
 
 /// A linear equation as two bounds, so that `a = b` and `a > b` can merge, and a disequality as its side in the model.
 fn as_bounds(literal: Term, model: &mut Evaluator) -> Vec<Term> {
-    let atom = literal.negated_if(*literal.op() == Op::Not);
+    let atom = literal.atom();
     let Op::Compare(Relation::Equal, value) = atom.op() else { return vec![literal] };
     let (subject, value) = (atom.args()[0], Term::number(value.clone()));
     let mut bounds = match subject.op() {
@@ -69,25 +70,14 @@ impl Pieces {
             }
         }
         grown.sort_by_key(Vec::len);
-        for position in (0..grown.len()).rev() {
-            let cube = grown.remove(position);
-            if !self.implies(&cube, union(&grown), deadline)? {
-                grown.insert(position, cube);
-            }
-        }
+        prune(&mut grown, |cube, others| self.implies(cube, union(others), deadline))?;
         self.cubes = grown;
         Ok(())
     }
 
     /// Drops each literal without which the cube still lies within `all`.
     pub fn grow(&mut self, cube: &mut Vec<Term>, all: Term, deadline: Deadline) -> Result<(), Stop> {
-        for position in (0..cube.len()).rev() {
-            let literal = cube.remove(position);
-            if !self.implies(cube, all, deadline)? {
-                cube.insert(position, literal);
-            }
-        }
-        Ok(())
+        prune(cube, |_, others| self.implies(others, all, deadline))
     }
 
     /// The literals that hold in all pieces, and that the types do not imply.

@@ -5,7 +5,6 @@
 
 use super::polyhedron::{Constraint, Polyhedron, Sign, TooComplex, Vector, negated, unit};
 use super::space::{Space, integral};
-use crate::engine::cone::values_of;
 use crate::ir::{Linear, Map, Number, Op, Relation, Set, Sort, Term, Value};
 
 /// A value for each control variable, or none if it may have any, and then the truth of each predicate.
@@ -292,7 +291,7 @@ fn of_form(form: Linear) -> Symbolic {
 /// The values of a formula, or of a leaf that has few.
 fn options(term: Term) -> Option<Vec<Value>> {
     match term.op() {
-        Op::Var(var) | Op::Next(var) => values_of(*var, 64),
+        Op::Var(var) | Op::Next(var) => var.values(64),
         _ => Some(vec![false.into(), true.into()]),
     }
 }

@@ -4,7 +4,6 @@
 //! lemma then loses every part of its premise that it can, and so stands for many others. The meaning stays the same.
 
 use super::polyhedron::{Constraint, Polyhedron};
-use crate::engine::cone::values_of;
 use crate::ir::{Map, Op, OrderedMap, OrderedSet, Term, Value, Var};
 
 /// The states with these values of the control variables, where given, and numbers in the zone.
@@ -20,7 +19,7 @@ type Premise = Vec<Option<Vec<Value>>>;
 /// Formulas whose conjunction is the union of the parts.
 pub(super) fn lemmas(vars: &[Var], parts: &[Part]) -> Vec<Term> {
     let constraints = parts.iter().flat_map(|part| &part.constraints).map(|(term, own)| (*term, own)).collect();
-    let domains = vars.iter().map(|var| values_of(*var, usize::MAX).unwrap_or_default()).collect();
+    let domains = vars.iter().map(|var| var.values(usize::MAX).unwrap_or_default()).collect();
     let mut writer = Writer { domains, parts, constraints, premises: OrderedMap::default() };
     writer.split(&mut Vec::new(), &parts.iter().collect::<Vec<_>>());
     let mut lemmas = Vec::new();

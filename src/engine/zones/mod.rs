@@ -14,7 +14,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 
-use super::cone::{Cone, is_choice, is_control};
+use super::cone::{Cone, is_control};
 use super::premise::Premised;
 use super::{Budget, Claim, Engine, Goal};
 use crate::ir::{Linear, Op, OrderedMap, OrderedSet, Proof, Relation, Sort, Term, Var};
@@ -148,7 +148,7 @@ impl Search {
             let parts = space.discrete.iter().map(|var| Term::var(*var)).chain(predicates.iter().copied());
             Program {
                 functions: functions.iter().map(|(var, value)| (leaf(*var), *value)).collect(),
-                choices: machine.variables().filter(|var| is_choice(machine, *var)).map(Term::var).collect(),
+                choices: machine.variables().filter(|var| machine.system.is_choice(*var)).map(Term::var).collect(),
                 constraints: valid.iter().copied().chain(constraints).collect(),
                 location: parts.map(|part| (moved(part), part)).collect(),
                 numbers: space.axes[..space.size].iter().map(|axis| remembered(axis).then(|| moved(*axis))).collect(),

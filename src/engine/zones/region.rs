@@ -5,7 +5,8 @@
 
 use super::polyhedron::{Bound, Constraint, Polyhedron, Sign, TooComplex, Vector, cancel, negated, reduced};
 use super::space::{Space, integral};
-use crate::ir::{Linear, Map, Number, Op, OrderedSet, Term};
+use crate::engine::sets::prune;
+use crate::ir::{Linear, Map, Number, Op, OrderedSet, Sort, Term};
 
 /// How often a bound may jump to a constant.
 const JUMPS: usize = 3;
@@ -53,7 +54,7 @@ impl Widening {
         Term::walk(space.tests.iter().copied().chain(updates), |term| {
             match term.op() {
                 Op::Compare(_, bound) if space.mentions_axis(term) => {
-                    let next = (term.args()[0].sort() == crate::ir::Sort::Int).then(|| bound + Number::ONE);
+                    let next = (term.args()[0].sort() == Sort::Int).then(|| bound + Number::ONE);
                     constants.extend(next.into_iter().chain([bound.clone()]));
                 }
                 Op::Sum { constant, .. } if space.mentions_axis(term) => constants.push(constant.clone()),
@@ -159,14 +160,14 @@ impl Region {
     /// The constraints, without those that the others imply.
     pub fn essentials(&self, space: &Space) -> Result<Vec<Constraint>, TooComplex> {
         let mut kept = self.constraints.clone();
-        for at in (0..kept.len()).rev().filter(|at| self.constraints[*at].1 != Sign::Zero) {
-            let constraint = kept.remove(at);
-            let mut others = Polyhedron::universe(space.size)?;
-            kept.iter().try_for_each(|other| others.cut(other).map(drop))?;
-            if !others.entails(&constraint) {
-                kept.insert(at, constraint);
+        prune(&mut kept, |constraint, others| {
+            if constraint.1 == Sign::Zero {
+                return Ok(false);
             }
-        }
+            let mut zone = Polyhedron::universe(space.size)?;
+            others.iter().try_for_each(|other| zone.cut(other).map(drop))?;
+            Ok(zone.entails(constraint))
+        })?;
         Ok(kept)
     }
 }

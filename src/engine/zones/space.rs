@@ -2,7 +2,7 @@
 
 use super::polyhedron::{Constraint, Polyhedron, Sign, TooComplex, Vector, dot, reduced, unit};
 use crate::engine::Goal;
-use crate::engine::cone::{Cone, is_choice, is_control, is_frozen};
+use crate::engine::cone::{Cone, is_control};
 use crate::engine::forms::{branches, plain_tests, unprimed};
 use crate::ir::{Linear, Map, Number, Op, OrderedSet, Relation, Role, Sort, Term, Var};
 
@@ -40,21 +40,21 @@ impl Space {
 
         let is_dimension = |var: &Var| var.sort().is_numeric() && !is_control(*var);
         let mut numbers: Vec<Var> = cone.state_vars(machine).filter(is_dimension).collect();
-        numbers.sort_by_key(|var| (is_frozen(machine, *var), *var));
+        numbers.sort_by_key(|var| (machine.is_frozen(*var), *var));
         let mut axes: OrderedSet<Term> = [Term::number(1)].into_iter().collect();
         axes.extend(numbers.iter().map(|var| Term::var(*var)));
         let size = axes.len();
-        let frozen = [true].into_iter().chain(numbers.iter().map(|var| is_frozen(machine, *var))).collect();
+        let frozen = [true].into_iter().chain(numbers.iter().map(|var| machine.is_frozen(*var))).collect();
         let picked = numbers.iter().filter(|var| !machine.next_values.contains_key(*var) && !fleeting.contains(*var));
         axes.extend(picked.map(|var| Term::next(*var)));
-        let indices = cone.vars.iter().filter(|var| is_choice(machine, **var) && var.value_count().is_none());
+        let indices = cone.vars.iter().filter(|var| machine.system.is_choice(**var) && var.value_count().is_none());
         axes.extend(indices.filter(|var| is_dimension(var)).map(|var| Term::var(*var)));
 
         let is_label = |(var, value): &(Var, Term)| {
             numbers.contains(var)
                 && branches(*value).iter().all(|own| own.as_value().is_some() || own.as_var() == Some(*var))
         };
-        let changing = cone.updates(machine).filter(|(var, _)| !is_frozen(machine, *var));
+        let changing = cone.updates(machine).filter(|(var, _)| !machine.is_frozen(*var));
         let labels = changing.filter(is_label).map(|(var, _)| Term::var(var)).collect();
         let of_goal = comparisons([goal.invariant].into_iter());
         let all = comparisons([goal.invariant].into_iter().chain(text()));
@@ -176,13 +176,12 @@ fn comparisons(roots: impl Iterator<Item = Term>) -> Vec<Term> {
 
 fn linear_tests(comparisons: &[Term]) -> OrderedSet<Term> {
     let tests = comparisons.iter().take(MOST_TESTS).flat_map(|test| plain_tests(*test)).map(unprimed);
-    tests.map(|test| test.negated_if(*test.op() == Op::Not)).filter(|test| test.as_bool().is_none()).collect()
+    tests.map(Term::atom).filter(|test| test.as_bool().is_none()).collect()
 }
 
 /// The least positive multiple that has only integers.
 pub(super) fn integral(numbers: &[Number]) -> Result<Vector, TooComplex> {
-    let fractions = numbers.iter().filter(|number| !number.is_integer());
-    let scale = fractions.fold(Number::ONE, |scale, number| (number * &scale).denominator() * scale);
+    let scale = Number::common_denominator(numbers);
     let entries = numbers.iter().map(|number| (number * &scale).to_i64().map(i128::from));
     reduced(entries.collect::<Option<Vec<_>>>().ok_or(TooComplex)?.into_iter())
 }

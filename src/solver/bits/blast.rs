@@ -121,7 +121,7 @@ pub struct Blaster<A: Algebra> {
     known: Map<Term, Bits<A::Bit>>,
     bound: Map<Term, Bits<A::Bit>>,
     definitions: Map<Var, Term>,
-    priming: Rewriter<fn(Term) -> Option<Term>>,
+    priming: Rewriter,
 }
 
 impl<A: Algebra> Blaster<A> {

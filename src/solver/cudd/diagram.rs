@@ -76,11 +76,6 @@ impl Bdd {
         self.apply([other, cube], |dd, f, [g, cube]| unsafe { sys::Cudd_bddAndAbstract(dd, f, g, cube) })
     }
 
-    /// A function that agrees with this one wherever `care` holds, and is no larger.
-    pub fn simplified(&self, care: &Bdd) -> Bdd {
-        self.apply([care], |dd, f, [care]| unsafe { sys::Cudd_bddRestrict(dd, f, care) })
-    }
-
     /// For shortcuts only: a poisoned diagram is no constant.
     pub fn as_constant(&self) -> Option<bool> {
         (sys::regular(self.edge) == self.manager.0.one).then_some(self.edge == self.manager.0.one)

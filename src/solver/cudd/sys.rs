@@ -62,7 +62,6 @@ unsafe extern "C" {
     pub fn Cudd_bddXor(dd: Dd, f: Edge, g: Edge) -> Edge;
     pub fn Cudd_bddIte(dd: Dd, f: Edge, g: Edge, h: Edge) -> Edge;
     pub fn Cudd_bddLeq(dd: Dd, f: Edge, g: Edge) -> c_int;
-    pub fn Cudd_bddRestrict(dd: Dd, f: Edge, care: Edge) -> Edge;
     pub fn Cudd_bddExistAbstract(dd: Dd, f: Edge, cube: Edge) -> Edge;
     pub fn Cudd_bddAndAbstract(dd: Dd, f: Edge, g: Edge, cube: Edge) -> Edge;
     pub fn Cudd_DagSize(f: Edge) -> c_int;

@@ -20,12 +20,12 @@ use std::rc::Rc;
 
 use super::yices::{Expr, Model};
 use super::{Deadline, Stop};
-use crate::ir::{OrderedMap, Set, State, Term, Value, Var};
+use crate::ir::{OrderedMap, Set, Sort, State, Term, Value, Var};
 use encoder::Encoder;
 pub use queries::pieces;
 #[cfg(test)]
 pub use sabotage::sabotaged;
-use stack::Stack;
+use stack::{Query, Stack};
 
 /// A formula as one solver has encoded it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,7 +83,7 @@ impl Solver {
 
     /// A new Boolean that nothing constrains, to switch assertions on and off.
     pub fn fresh_lit(&mut self) -> Lit {
-        Lit(self.encoder.yices.unknown(crate::ir::Sort::Bool))
+        Lit(self.encoder.yices.unknown(Sort::Bool))
     }
 
     pub fn any(&mut self, lits: impl IntoIterator<Item = Lit>) -> Lit {
@@ -130,7 +130,12 @@ impl Solver {
         sabotage::strike()?;
         self.encoder.instantiate_quantifiers();
         let assumptions: Vec<Expr> = assumptions.iter().map(|lit| lit.0).collect();
-        self.stack.check(&self.encoder.axioms, self.encoder.theories, &assumptions, deadline)
+        self.stack.check(Query {
+            axioms: &self.encoder.axioms,
+            theories: self.encoder.theories,
+            assumed: &assumptions,
+            deadline,
+        })
     }
 
     /// After `check` said no: assumptions that suffice for that.

@@ -36,6 +36,16 @@ struct Mirror {
     stale_levels: usize,
 }
 
+/// One check, besides the assertions.
+#[derive(Clone, Copy)]
+pub(super) struct Query<'a> {
+    /// All of the encoder's, so the list only grows from one check to the next.
+    pub axioms: &'a [Expr],
+    pub theories: Theories,
+    pub assumed: &'a [Expr],
+    pub deadline: Deadline,
+}
+
 pub(super) struct Stack {
     yices: Yices,
     workload: Workload,
@@ -80,36 +90,26 @@ impl Stack {
         }
     }
 
-    pub fn check(
-        &mut self,
-        axioms: &[Expr],
-        theories: Theories,
-        assumed: &[Expr],
-        deadline: Deadline,
-    ) -> Result<bool, Stop> {
+    pub fn check(&mut self, query: Query) -> Result<bool, Stop> {
         self.core.clear();
         if self.contradictory.is_some() {
             return Ok(false);
         }
-        if assumed.contains(&Expr::FALSE) {
+        if query.assumed.contains(&Expr::FALSE) {
             self.core.push(Expr::FALSE);
             return Ok(false);
         }
-        if theories == Theories::default() {
-            return self.check_boolean(axioms, assumed, deadline);
+        if query.theories == Theories::default() {
+            return self.check_boolean(query);
         }
         self.propositional = None;
-        self.check_on_yices(axioms, theories, assumed, deadline)
+        self.check_on_yices(query)
     }
 
-    fn check_boolean(&mut self, axioms: &[Expr], assumed: &[Expr], deadline: Deadline) -> Result<bool, Stop> {
+    fn check_boolean(&mut self, query: Query) -> Result<bool, Stop> {
+        let Query { axioms, assumed, deadline, .. } = query;
         if self.propositional.is_none() {
-            match self.check_on_yices(
-                axioms,
-                Theories::default(),
-                assumed,
-                deadline.earlier(Deadline::after(YICES_PATIENCE)),
-            ) {
+            match self.check_on_yices(Query { deadline: deadline.earlier(Deadline::after(YICES_PATIENCE)), ..query }) {
                 Err(Stop::OutOfTime) => deadline.check()?,
                 answer => return answer,
             }
@@ -122,29 +122,18 @@ impl Stack {
         Ok(satisfiable)
     }
 
-    fn check_on_yices(
-        &mut self,
-        axioms: &[Expr],
-        theories: Theories,
-        assumed: &[Expr],
-        deadline: Deadline,
-    ) -> Result<bool, Stop> {
+    fn check_on_yices(&mut self, query: Query) -> Result<bool, Stop> {
         // MCSAT takes no assumptions.
-        let answer = if self.workload == Workload::Fresh || theories.nonlinear {
-            self.check_fresh(axioms, theories, assumed, deadline)
+        let answer = if self.workload == Workload::Fresh || query.theories.nonlinear {
+            self.check_fresh(query)
         } else {
-            self.check_incrementally(axioms, theories, assumed, deadline)
+            self.check_incrementally(query)
         };
         answer.inspect_err(|_| self.mirror = None)
     }
 
-    fn check_fresh(
-        &mut self,
-        axioms: &[Expr],
-        theories: Theories,
-        assumed: &[Expr],
-        deadline: Deadline,
-    ) -> Result<bool, Stop> {
+    fn check_fresh(&mut self, query: Query) -> Result<bool, Stop> {
+        let Query { axioms, theories, assumed, deadline } = query;
         let asserted = self.levels.iter().flat_map(|level| &level.assertions);
         let formulas: Vec<Expr> = axioms.iter().chain(asserted).chain(assumed).copied().collect();
         let context = Context::new(&self.yices, theories, false);
@@ -154,13 +143,8 @@ impl Stack {
         mirror.context.check(&[], deadline)
     }
 
-    fn check_incrementally(
-        &mut self,
-        axioms: &[Expr],
-        theories: Theories,
-        assumed: &[Expr],
-        deadline: Deadline,
-    ) -> Result<bool, Stop> {
+    fn check_incrementally(&mut self, query: Query) -> Result<bool, Stop> {
+        let Query { axioms, theories, assumed, deadline } = query;
         self.mirror.take_if(|mirror| mirror.theories != theories);
         let mirror = self.mirror.get_or_insert_with(|| Mirror {
             context: Context::new(&self.yices, theories, true),

@@ -148,7 +148,7 @@ impl<'a> Taint<'a> {
         let tainted: Vec<Term> = args.iter().map(|arg| self.of(*arg)).collect();
         let any = Term::any(tainted.iter().copied());
         let result = match term.op() {
-            Op::Var(var) | Op::Next(var) => match self.system.variables.get(var).map(|variable| variable.role) {
+            Op::Var(var) | Op::Next(var) => match self.system.role(*var) {
                 Some(Role::Defined(value)) => self.of(if term.has_next() { value.primed() } else { value }),
                 _ => any,
             },

@@ -106,8 +106,7 @@ impl Model {
     }
 
     fn formula_over_choices(&self, formula: Term) -> Result<Bdd, Exhausted> {
-        let is_choice = |var: &Var| self.system.variables[var].role == Role::Choice;
-        let choices: Vec<Var> = formula.current_vars().into_iter().filter(is_choice).collect();
+        let choices: Vec<Var> = formula.current_vars().into_iter().filter(|var| self.system.is_choice(*var)).collect();
         Ok(self.space.manager.all(&self.conjuncts(formula, &choices)?))
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::Space;
 use super::clusters::clustered;
-use crate::ir::{Action, Command, Set, Term, Var};
+use crate::ir::{Action, Command, Interval, Set, Term, Var};
 use crate::solver::bits::{Algebra, Domain};
 use crate::solver::cudd::{Bdd, Exhausted, Pair};
 
@@ -147,7 +147,7 @@ impl Translator<'_> {
         if alternatives.len() == 1 {
             return Ok(alternatives.remove(0));
         }
-        let selector = Var::integer("alternative", crate::ir::Interval::new(0, alternatives.len() - 1));
+        let selector = Var::integer("alternative", Interval::new(0, alternatives.len() - 1));
         self.space.declare(
             selector,
             &Domain::between(selector.sort(), 0.into(), (alternatives.len() - 1).into()),

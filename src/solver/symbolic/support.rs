@@ -54,6 +54,6 @@ impl<'a> Supports<'a> {
     }
 
     pub fn read_by(&mut self, command: &Command) -> FixedBitSet {
-        self.of_all(command.updates.iter().filter_map(|update| update.value).chain([command.guard, command.relation]))
+        self.of_all(command.terms())
     }
 }
