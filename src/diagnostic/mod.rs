@@ -35,6 +35,10 @@ impl Diagnostic {
         Self { severity: Severity::Error, message: message.into(), span: None, labels: Vec::new(), help: None }
     }
 
+    pub fn declared_twice(name: &str, again: Span, first: Span) -> Self {
+        Self::error(again, format!("`{name}` is declared twice")).label(first, "first declared here")
+    }
+
     pub fn label(mut self, span: Span, remark: impl Into<String>) -> Self {
         self.labels.push((span, remark.into()));
         self
@@ -68,6 +72,15 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+}
+
+pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(Diagnostic::is_error)
+}
+
+/// `1 argument`, `2 arguments`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// What a caught panic said.

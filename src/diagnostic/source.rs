@@ -1,6 +1,7 @@
 //! The files of a run, and places in them. Offsets count bytes of the decoded text, not of the file.
 
 use std::char::REPLACEMENT_CHARACTER;
+use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -51,7 +52,12 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    fn line_starts(&self) -> &[usize] {
+    /// The line ending that added text should have.
+    pub fn newline(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    pub fn line_starts(&self) -> &[usize] {
         self.line_starts
             .get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect())
     }
@@ -75,7 +81,6 @@ impl Sources {
 
     /// Reads UTF-8, or what a byte order mark names. Other bytes, as in old comments, become U+FFFD.
     pub fn read(&mut self, path: &Path) -> Result<FileId, Diagnostic> {
-        use std::io::Read;
         let refuse = |cause: String| Diagnostic::usage(format!("cannot read `{}`: {cause}", path.display()));
         let mut bytes = Vec::new();
         std::fs::File::open(path)

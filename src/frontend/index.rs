@@ -76,13 +76,8 @@ impl Index {
         let resolve = |used: Span| {
             let owner = self.owner(used);
             let rank = |(declaration, own): &&(&Declaration, Option<usize>)| match declaration.kind {
-                DeclarationKind::Variable => {
-                    if *own == owner {
-                        0
-                    } else {
-                        2
-                    }
-                }
+                DeclarationKind::Variable if *own == owner => 0,
+                DeclarationKind::Variable => 2,
                 _ => 1,
             };
             let (declaration, _) = by_name.get(&key(sources.snippet(used)))?.iter().min_by_key(rank)?;

@@ -1,6 +1,7 @@
 //! The limits that all languages share. `docs/limits.md` states them, with those of each language.
 //!
-//! A loop that the input can make long must spend from an `Allowance`, unless it makes terms, which count by themselves.
+//! A loop that the input can make long must spend from an `Allowance`, unless it makes terms, which count by
+//! themselves.
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{OrderedMap, System, Term, Var, effort};

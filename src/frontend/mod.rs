@@ -22,61 +22,64 @@ use crate::diagnostic::{Diagnostic, FileId, Sources};
 /// The program, unless there is an error, and every error and warning.
 pub type Loaded = (Option<Box<dyn Program>>, Vec<Diagnostic>);
 
-type Loader = fn(&mut Sources, &[FileId], &LoadOptions) -> Loaded;
-type Indexer = fn(&mut Sources, FileId) -> Index;
-
-/// By extension.
-const LANGUAGES: &[(&str, Loader, Indexer)] = &[
-    ("sal", sal::load, sal::index),
-    ("lus", lustre::load, lustre::index),
-    ("st", st::load, st::index),
-    ("scl", st::load, st::index),
-];
-
-fn language(path: &Path) -> Option<(Loader, Indexer)> {
-    let extension = path.extension()?;
-    LANGUAGES.iter().find(|(known, ..)| extension.eq_ignore_ascii_case(known)).map(|(_, load, index)| (*load, *index))
+struct Language {
+    extensions: &'static [&'static str],
+    load: fn(&mut Sources, &[FileId], &LoadOptions) -> Loaded,
+    index: fn(&mut Sources, FileId) -> Index,
+    /// Whether a file names the others that it needs.
+    has_imports: bool,
 }
 
-fn loader(path: &Path) -> Option<Loader> {
-    language(path).map(|(load, _)| load)
+const LANGUAGES: &[Language] = &[
+    Language { extensions: &["sal"], load: sal::load, index: sal::index, has_imports: true },
+    Language { extensions: &["lus"], load: lustre::load, index: lustre::index, has_imports: false },
+    Language { extensions: &["st", "scl"], load: st::load, index: st::index, has_imports: false },
+];
+
+impl Language {
+    fn of(path: &Path) -> Option<&'static Language> {
+        LANGUAGES.iter().find(|language| language.reads(path))
+    }
+
+    fn reads(&self, path: &Path) -> bool {
+        path.extension().is_some_and(|own| self.extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    }
 }
 
 /// Checks files that are already in `sources`, such as an editor's buffer, in the language of the first.
 pub fn load_buffers(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> Loaded {
-    loader(&sources.file(files[0]).path).map_or((None, Vec::new()), |load| load(sources, files, options))
+    let language = Language::of(&sources.file(files[0]).path);
+    language.map_or((None, Vec::new()), |language| (language.load)(sources, files, options))
 }
 
-/// Whether two files can be parts of one program, which they are without saying so. A SAL file names its imports.
+/// Whether two files can be parts of one program without saying so.
 pub fn can_join(first: &Path, second: &Path) -> bool {
-    let is_sal = first.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sal"));
-    !is_sal && loader(first).zip(loader(second)).is_some_and(|(first, second)| std::ptr::fn_addr_eq(first, second))
+    Language::of(first).is_some_and(|language| !language.has_imports && language.reads(second))
 }
 
 pub fn index(sources: &mut Sources, file: FileId) -> Index {
-    language(&sources.file(file).path).map_or_else(Index::default, |(_, index)| index(sources, file))
+    Language::of(&sources.file(file).path).map_or_else(Index::default, |language| (language.index)(sources, file))
 }
 
 /// Whether `path` has the extension of a source language.
 pub fn is_source(path: &Path) -> bool {
-    loader(path).is_some()
+    Language::of(path).is_some()
 }
 
 /// Reads and checks the files of one program, which are all in one language.
 pub fn load(sources: &mut Sources, paths: &[PathBuf], options: &LoadOptions) -> Loaded {
-    let language = paths.first().and_then(|path| loader(path));
+    let language = paths.first().and_then(|path| Language::of(path));
     let (mut files, mut errors) = (Vec::new(), Vec::new());
     for path in paths {
         let refuse = |cause: &str| Diagnostic::usage(format!("`{}` {cause}", path.display()));
-        let file = match (loader(path), language) {
-            (None, _) => {
-                let known: Vec<_> = LANGUAGES.iter().map(|(extension, ..)| format!(".{extension}")).collect();
-                Err(refuse("is in no known language").help(format!("the extensions are {}", known.join(", "))))
-            }
-            (Some(own), Some(first)) if !std::ptr::fn_addr_eq(own, first) => {
-                Err(refuse("is not in the language of the first file"))
-            }
-            _ => sources.read(path),
+        let file = if !is_source(path) {
+            let known = LANGUAGES.iter().flat_map(|language| language.extensions);
+            let known: Vec<_> = known.map(|extension| format!(".{extension}")).collect();
+            Err(refuse("is in no known language").help(format!("the extensions are {}", known.join(", "))))
+        } else if language.is_some_and(|first| !first.reads(path)) {
+            Err(refuse("is not in the language of the first file"))
+        } else {
+            sources.read(path)
         };
         match file {
             Ok(file) => files.push(file),
@@ -85,7 +88,7 @@ pub fn load(sources: &mut Sources, paths: &[PathBuf], options: &LoadOptions) -> 
     }
     match language {
         _ if !errors.is_empty() => (None, errors),
-        Some(load) => load(sources, &files, options),
+        Some(language) => (language.load)(sources, &files, options),
         None => (None, vec![Diagnostic::usage("no file was given")]),
     }
 }

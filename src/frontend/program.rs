@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::watch;
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::ir::{Assertion, Shape, System, Term};
 
@@ -53,8 +54,10 @@ pub trait Program {
     /// The names of the assertions that can be checked, in the order of the source.
     fn assertions(&self) -> Vec<String>;
 
-    /// Another assertion's `name` as a target in the same instance as `target`: `bakery{5,15}!aux` for `aux`.
-    fn sibling(&self, target: &str, name: &str) -> String;
+    /// Another assertion's `name` as a target in the same instance as the given one: `bakery{5,15}!aux` for `aux`.
+    fn sibling(&self, _target: &str, name: &str) -> String {
+        name.to_owned()
+    }
 
     fn assertion(&mut self, sources: &mut Sources, target: &str) -> Lowered<Assertion>;
 
@@ -63,7 +66,7 @@ pub trait Program {
 
     /// An expression that reads one state of a system that this program has lowered.
     fn expression(&mut self, sources: &mut Sources, system: &System, text: &str) -> Lowered<Shape> {
-        super::watch::expression(sources, system, text)
+        watch::expression(sources, system, text)
     }
 
     /// Whether the language says which module runs, so that no assertion is needed to name it.

@@ -1,4 +1,4 @@
-//! Expressions over the variables of a system as traces name them, in the operators that Lustre and Structured Text share.
+//! Expressions over the variables of a system as traces name them, in the operators that Lustre and ST share.
 //!
 //! They read one state, so they have no memory and no calls. Arithmetic is exact: it never wraps.
 

@@ -19,8 +19,7 @@ pub fn diagnostics(document: &Document) -> Vec<Value> {
     let places = if document.proofs.is_empty() { OrderedMap::default() } else { document.assertions() };
     for (name, span) in places {
         if let Some(verdict) = document.proofs.get(&name).and_then(|proof| proof.verdict.as_ref()) {
-            let (range, severity) =
-                (document.text.range(span.range()), if verdict.holds { INFORMATION } else { WARNING });
+            let (range, severity) = (document.range(span.range()), if verdict.holds { INFORMATION } else { WARNING });
             all.push(json!({ "range": range, "severity": severity, "source": "saltus", "message": verdict.text }));
         }
     }
@@ -38,7 +37,7 @@ pub fn describe(document: &Document, sources: &Sources, diagnostic: &Diagnostic)
         Some(json!({ "location": document.location(sources, *span)?, "message": remark }))
     };
     json!({
-        "range": document.text.range(diagnostic.span.filter(|span| span.file == document.file).map_or(0..0, Span::range)),
+        "range": document.range(diagnostic.span.filter(|span| span.file == document.file).map_or(0..0, Span::range)),
         "severity": if diagnostic.is_error() { ERROR } else { WARNING },
         "source": "saltus",
         "message": message,
@@ -76,7 +75,7 @@ fn icons(kind: DeclarationKind) -> (u8, u8) {
 
 /// Every name that could stand here, those of the enclosing declaration first. The editor filters by what is typed.
 pub fn completion(document: &Document, params: &Value) -> Option<Value> {
-    let (offset, index) = (document.text.offset(&params["position"])?, &document.analysis().1);
+    let (offset, index) = (document.offset(params)?, &document.analysis().1);
     let owner = index.owner(Span::new(document.file, offset..offset));
     let (near, far): (Vec<_>, Vec<_>) =
         index.declarations.iter().partition(|declaration| index.owner(declaration.span) == owner);
@@ -99,8 +98,15 @@ pub fn outline(document: &Document, _: &Value) -> Option<Value> {
     let own = document.analysis().1.declarations.iter().filter(|declaration| declaration.span.file == document.file);
     for Declaration { name, span, kind, detail } in own.filter(|declaration| declaration.kind != DeclarationKind::Bound)
     {
-        let range = document.text.range(span.range());
-        let symbol = json!({ "name": name, "detail": detail, "kind": icons(*kind).0, "range": range, "selectionRange": range, "children": [] });
+        let range = document.range(span.range());
+        let symbol = json!({
+            "name": name,
+            "detail": detail,
+            "kind": icons(*kind).0,
+            "range": range,
+            "selectionRange": range,
+            "children": [],
+        });
         match symbols.last_mut().filter(|_| *kind == DeclarationKind::Variable) {
             Some(owner) => {
                 owner["range"]["end"] = range["end"].clone();
@@ -121,7 +127,7 @@ pub fn lenses(document: &Document, _: &Value) -> Option<Value> {
             }
         };
         let command = json!({ "title": title, "command": PROVE, "arguments": [document.uri, name] });
-        json!({ "range": document.text.range(span.range()), "command": command })
+        json!({ "range": document.range(span.range()), "command": command })
     };
     Some(document.assertions().into_iter().map(lens).collect())
 }
@@ -130,7 +136,7 @@ pub fn lenses(document: &Document, _: &Value) -> Option<Value> {
 pub fn actions(document: &Document, params: &Value) -> Option<Value> {
     let line = |range: &Value, end: &str| range[end]["line"].as_u64();
     let asked = line(&params["range"], "start")..=line(&params["range"], "end");
-    let is_asked = |(_, span): &(String, Span)| asked.contains(&line(&document.text.range(span.range()), "start"));
+    let is_asked = |(_, span): &(String, Span)| asked.contains(&line(&document.range(span.range()), "start"));
     let action = |(name, _): (String, Span)| match document
         .proofs
         .get(&name)
@@ -150,8 +156,8 @@ fn difference(document: &Document, new: &str) -> Value {
     fn shared<'a>(old: impl Iterator<Item = &'a str>, new: impl Iterator<Item = &'a str>) -> usize {
         old.zip(new).take_while(|(old, new)| old == new).map(|(line, _)| line.len()).sum()
     }
-    let old = &*document.text.whole;
+    let old = document.text();
     let head = shared(old.split_inclusive('\n'), new.split_inclusive('\n'));
     let tail = shared(old[head..].split_inclusive('\n').rev(), new[head..].split_inclusive('\n').rev());
-    json!({ "range": document.text.range(head..old.len() - tail), "newText": new[head..new.len() - tail] })
+    json!({ "range": document.range(head..old.len() - tail), "newText": new[head..new.len() - tail] })
 }

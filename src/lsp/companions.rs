@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, FileId, Sources};
+use crate::diagnostic::{FileId, Sources};
 use crate::frontend::{self, DeclarationKind, LoadOptions};
 use crate::ir::Set;
 
@@ -22,7 +22,7 @@ pub fn companions(sources: &mut Sources, document: FileId) -> Vec<FileId> {
     let (mut files, mut neighbours) = (vec![document], None);
     loop {
         let errors = frontend::load_buffers(&mut sources.clone(), &files, &LoadOptions::default()).1;
-        let places = errors.iter().filter(|error| Diagnostic::is_error(error)).filter_map(|error| error.span);
+        let places = errors.iter().filter(|error| error.is_error()).filter_map(|error| error.span);
         let mut missing: Set<String> =
             places.filter(|span| files.contains(&span.file)).map(|span| key(sources.snippet(span))).collect();
         for file in files.iter().filter(|_| !missing.is_empty()).collect::<Vec<_>>() {

@@ -1,15 +1,15 @@
-//! One version of an open file, and the protocol's positions in it: lines, and columns in UTF-16 units.
+//! One version of an open file, with what has been worked out about it. An edit makes a new one.
 
 use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::companions::companions;
+use super::positions;
 use super::proving::Proof;
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::frontend::{self, Declaration, DeclarationKind, Index, LoadOptions, Loaded};
@@ -20,8 +20,9 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 pub struct Document {
     pub uri: String,
     pub path: PathBuf,
-    pub text: Text,
     pub file: FileId,
+    /// With no other file.
+    alone: Sources,
     /// By assertion.
     pub proofs: Map<String, Proof>,
     /// Made when first asked for, since most edits need only the diagnostics.
@@ -30,54 +31,26 @@ pub struct Document {
     project: OnceCell<(Sources, Vec<FileId>)>,
 }
 
-pub struct Text {
-    pub whole: Arc<str>,
-    line_starts: Vec<usize>,
-}
-
-impl Text {
-    fn new(whole: Arc<str>) -> Text {
-        Text { line_starts: [0].into_iter().chain(whole.match_indices('\n').map(|(at, _)| at + 1)).collect(), whole }
-    }
-
-    pub fn offset(&self, position: &Value) -> Option<usize> {
-        let start = *self.line_starts.get(usize::try_from(position["line"].as_u64()?).ok()?)?;
-        let mut units = position["character"].as_u64()?;
-        let is_before =
-            |c: &char| *c != '\n' && units.checked_sub(c.len_utf16() as u64).inspect(|left| units = *left).is_some();
-        Some(start + self.whole[start..].chars().take_while(is_before).map(char::len_utf8).sum::<usize>())
-    }
-
-    pub fn range(&self, range: Range<usize>) -> Value {
-        let position = |offset: usize| {
-            let line = self.line_starts.partition_point(|start| *start <= offset) - 1;
-            let before = self.whole.get(self.line_starts[line]..offset).unwrap_or_default();
-            json!({ "line": line, "character": before.encode_utf16().count() })
-        };
-        json!({ "start": position(range.start), "end": position(range.end) })
-    }
-}
-
 impl Document {
     pub fn new(uri: &str, text: &str) -> Document {
         let path = PathBuf::from(&*percent_decode_str(uri.trim_start_matches("file://")).decode_utf8_lossy());
-        let file = Sources::default().add(&path, "");
-        Document {
-            uri: uri.into(),
-            path,
-            text: Text::new(text.into()),
-            file,
-            proofs: Map::default(),
-            analysis: OnceCell::new(),
-            project: OnceCell::new(),
-        }
+        let mut alone = Sources::default();
+        let file = alone.add(&path, text);
+        let (proofs, analysis, project) = Default::default();
+        Document { uri: uri.into(), path, file, alone, proofs, analysis, project }
     }
 
-    /// With the document as the first file.
-    fn sources(&self) -> Sources {
-        let mut sources = Sources::default();
-        sources.add(&self.path, self.text.whole.clone());
-        sources
+    pub fn text(&self) -> &str {
+        &self.alone.file(self.file).text
+    }
+
+    /// Of a request's position.
+    pub fn offset(&self, params: &Value) -> Option<usize> {
+        positions::offset(self.alone.file(self.file), &params["position"])
+    }
+
+    pub fn range(&self, range: Range<usize>) -> Value {
+        positions::range(self.alone.file(self.file), range)
     }
 
     pub fn check(&self) -> (Sources, Vec<Diagnostic>) {
@@ -86,10 +59,10 @@ impl Document {
     }
 
     fn load(&self) -> (Sources, Loaded) {
-        let mut sources = self.sources();
-        let alone = frontend::load_buffers(&mut sources, &[self.file], &LoadOptions::default());
-        if alone.0.is_some() || self.project().1.is_empty() {
-            return (sources, alone);
+        let mut sources = self.alone.clone();
+        let by_itself = frontend::load_buffers(&mut sources, &[self.file], &LoadOptions::default());
+        if by_itself.0.is_some() || self.project().1.is_empty() {
+            return (sources, by_itself);
         }
         let (mut sources, companions) = self.project().clone();
         let mut options = LoadOptions::default();
@@ -100,7 +73,7 @@ impl Document {
 
     fn project(&self) -> &(Sources, Vec<FileId>) {
         self.project.get_or_init(|| {
-            let mut sources = self.sources();
+            let mut sources = self.alone.clone();
             let joins_others = frontend::can_join(&self.path, &self.path);
             let files = if joins_others { companions(&mut sources, self.file) } else { Vec::new() };
             (sources, files)
@@ -122,7 +95,7 @@ impl Document {
 
     pub fn analysis(&self) -> &(Sources, Index) {
         self.analysis.get_or_init(|| {
-            let mut sources = self.sources();
+            let mut sources = self.alone.clone();
             let index = frontend::index(&mut sources, self.file);
             (sources, index)
         })
@@ -130,7 +103,7 @@ impl Document {
 
     /// The declaration of the name at a request's position.
     pub fn declaration_at(&self, params: &Value) -> Option<&Declaration> {
-        let (offset, index) = (self.text.offset(&params["position"])?, &self.analysis().1);
+        let (offset, index) = (self.offset(params)?, &self.analysis().1);
         let is_here = |span: Span| span.file == self.file && (span.range().start..=span.range().end).contains(&offset);
         let meant = index.references.iter().find(|(used, _)| is_here(*used)).map(|(_, declared)| *declared);
         index
@@ -159,11 +132,11 @@ impl Document {
     /// `None` in a library that is built in.
     pub fn location(&self, sources: &Sources, span: Span) -> Option<Value> {
         if span.file == self.file {
-            return Some(json!({ "uri": self.uri, "range": self.text.range(span.range()) }));
+            return Some(json!({ "uri": self.uri, "range": self.range(span.range()) }));
         }
         let file = sources.file(span.file);
         let path = Some(&file.path).filter(|path| Path::is_absolute(path))?.to_str()?;
-        let range = Text::new(file.text.clone()).range(span.range());
+        let range = positions::range(file, span.range());
         Some(json!({ "uri": format!("file://{}", utf8_percent_encode(path, ESCAPED)), "range": range }))
     }
 }

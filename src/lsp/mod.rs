@@ -3,6 +3,7 @@
 mod answers;
 mod companions;
 mod document;
+mod positions;
 mod proving;
 
 use std::error::Error;
@@ -19,7 +20,7 @@ const PROVE: &str = "saltus.prove";
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
-/// Terms are never freed, so each edit leaves some. Past this many for each megabyte allowed, workers make them instead.
+/// Terms are never freed, so each edit leaves some. Past this many for each megabyte allowed, workers make them.
 const TERMS_A_MEGABYTE: usize = 100;
 
 /// Runs a job in a copy of this process, and gives what it returns unless the copy dies.

@@ -44,7 +44,7 @@ impl Proof {
     ) -> Fallible<Proof> {
         let folder = TempDir::new()?;
         let copy = folder.path().join(document.path.file_name().ok_or("the file has no name")?);
-        std::fs::write(&copy, &*document.text.whole)?;
+        std::fs::write(&copy, document.text())?;
         let with_lemmas = copy.with_added_extension("lemmas");
         let beside = document.path.parent().map(PathBuf::from);
         let (mut reader, writer) = std::io::pipe()?;

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use anstyle::AnsiColor;
 
-use super::text::{counted, painted, render_trace};
+use super::text::{painted, render_trace};
 use super::{Colour, Status, Suite};
+use crate::diagnostic::counted;
 
 pub fn render_suite(suite: &Suite, colour: Colour) -> String {
     let mut text = String::new();

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use super::diagnostics::render_headed;
 use super::table::render_table;
 use super::{Colour, Kind, Outcome, StepView, TraceView, Verdict};
-use crate::diagnostic::{Diagnostic, Sources};
+use crate::diagnostic::{Diagnostic, Sources, counted};
 
 /// Where the output is no terminal and `COLUMNS` is not set.
 const LINE_WIDTH: usize = 100;
@@ -51,10 +51,6 @@ pub fn render_outcome(sources: &Sources, outcome: &Outcome, colour: Colour) -> S
 pub(super) fn painted(word: &str, shade: AnsiColor, colour: Colour) -> String {
     let style = if colour.0 { shade.on_default().bold() } else { Style::new() };
     format!("{style}{word}{style:#}")
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(super) fn summary(outcome: &Outcome) -> String {

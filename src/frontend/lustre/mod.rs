@@ -13,7 +13,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
-use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span, has_errors};
 use crate::ir::{Assertion, Map, Modality, Path, Property, Set, System, Term, Var};
 use expansion::{Expansion, expand};
 pub use index::index;
@@ -37,11 +37,11 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
         settings.extend(syntax::parse_expression(file, value, &mut diagnostics).map(|value| (name.as_str(), value)));
     }
     let model = check::check(&declarations, &settings, options.records_visits, &mut diagnostics);
-    let top = model.main.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    let top = model.main.filter(|_| !has_errors(&diagnostics));
     let main = top.and_then(|top| expand(&model, top).map_err(|error| diagnostics.push(error)).ok());
     diagnostics.extend(main.as_ref().and_then(|main| cycle_warning(&main.cycle)));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    let valid = !diagnostics.iter().any(Diagnostic::is_error);
+    let valid = !has_errors(&diagnostics);
     let expanded = top.zip(main).map(|(top, main)| (top, (main, OnceCell::new()))).into_iter().collect();
     (valid.then(|| Box::new(Lustre { model, expanded }) as _), diagnostics)
 }
@@ -77,10 +77,6 @@ impl Lustre {
 impl Program for Lustre {
     fn assertions(&self) -> Vec<String> {
         self.main().into_iter().flat_map(|main| main.properties.keys().cloned()).collect()
-    }
-
-    fn sibling(&self, _: &str, name: &str) -> String {
-        name.to_owned()
     }
 
     fn assertion(&mut self, _: &mut Sources, target: &str) -> Lowered<Assertion> {
@@ -125,7 +121,7 @@ impl Program for Lustre {
     fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String {
         let Some(tel) = self.model.main.and_then(|main| self.model.nodes[main].end) else { return String::new() };
         let (before, after) = sources.file(tel.file).text.split_at(tel.range().start);
-        let newline = if before.contains("\r\n") { "\r\n" } else { "\n" };
+        let newline = sources.file(tel.file).newline();
         let added = lemmas
             .iter()
             .map(|WrittenLemma { name, formula, .. }| format!("  --%PROPERTY \"{name}\" {formula};{newline}"));

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::ir::{Enumeration, Interval, Number, Shape, Sort, Term, Var};
+use crate::ir::{Enumeration, Interval, Number, Shape, Sort, Term, Value, Var};
 
 #[derive(Clone, Debug)]
 pub enum Type {
@@ -99,7 +99,7 @@ impl Type {
     pub fn default_value(&self) -> Vec<Term> {
         let default = |(_, sort, range): (String, Sort, Interval)| match sort {
             Sort::Int => Term::number(range.clamp(Number::ZERO)),
-            _ => Term::constant(crate::ir::Value::any(sort)),
+            _ => Term::constant(Value::any(sort)),
         };
         self.leaves("").into_iter().map(default).collect()
     }

@@ -1,6 +1,7 @@
-//! Checked SAL files as a `Program`. A target from the command line is parsed and checked like any other SAL text, as if
-//! it stood at the end of the context that has it.
+//! Checked SAL files as a `Program`. A target from the command line is parsed and checked like any other SAL text, as
+//! if it stood at the end of the context that has it.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::check::{Checker, Setting, Space};
@@ -9,7 +10,7 @@ use super::lower::{Built, Cache, Lowerer};
 use super::show::Printer;
 use super::syntax::{ast, parse_expression, parse_module};
 use super::tree::{AssertionId, Module, ModuleId, ModuleKind, ScopeId};
-use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span, has_errors};
 use crate::frontend::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
 use crate::ir::{Assertion, Map, Set, Shape, System, Term};
 
@@ -25,7 +26,7 @@ struct Sal {
 pub const SEARCH_PATH: &str = "SALCONTEXTPATH";
 
 /// Where contexts are looked for, after the folder of the file that names them.
-pub fn search_path() -> Vec<std::path::PathBuf> {
+pub fn search_path() -> Vec<PathBuf> {
     std::env::var_os(SEARCH_PATH).map(|list| std::env::split_paths(&list).collect()).unwrap_or_default()
 }
 
@@ -44,15 +45,15 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
     }
     let mut program = Sal { checker, roots, cache: Cache::new(options.records_visits), targets: Map::default() };
     diagnostics.extend(program.diagnostics(sources));
-    if !diagnostics.iter().any(Diagnostic::is_error) {
+    if !has_errors(&diagnostics) {
         diagnostics.extend(program.checker.unused_settings().map(|name| program.unknown_setting(name)));
     }
-    let sound = !diagnostics.iter().any(Diagnostic::is_error);
+    let sound = !has_errors(&diagnostics);
     (sound.then(|| Box::new(program) as Box<dyn Program>), diagnostics)
 }
 
 impl Sal {
-    /// Hands over the checker's files and findings. Every instance of a context repeats its errors, so each is kept once.
+    /// Hands over the checker's files and findings. Each instance of a context repeats its errors: one is kept.
     fn diagnostics(&mut self, sources: &mut Sources) -> Vec<Diagnostic> {
         *sources = self.checker.sources.clone();
         let mut diagnostics = std::mem::take(&mut self.checker.diagnostics);
@@ -60,6 +61,11 @@ impl Sal {
         diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);
         diagnostics
+    }
+
+    fn unless_errors<T>(&mut self, sources: &mut Sources, checked: Option<T>) -> Lowered<T> {
+        let diagnostics = self.diagnostics(sources);
+        checked.filter(|_| !has_errors(&diagnostics)).ok_or(diagnostics)
     }
 
     fn unknown_setting(&self, name: &str) -> Diagnostic {
@@ -86,8 +92,7 @@ impl Sal {
             let scope = self.home(&mut written, space)?;
             Some((scope, self.checker.within(scope, |checker| check(checker, &written))?))
         });
-        let diagnostics = self.diagnostics(sources);
-        found.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).ok_or(diagnostics)
+        self.unless_errors(sources, found)
     }
 
     /// The context of a target, whose qualifier is taken off.
@@ -206,8 +211,7 @@ impl Program for Sal {
         let written = parse_expression(file, text, &mut self.checker.diagnostics);
         let checked = written
             .map(|written| self.checker.within(built.scope, |checker| checker.observation(&built.interface, &written)));
-        let diagnostics = self.diagnostics(sources);
-        let checked = checked.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).ok_or(diagnostics)?;
+        let checked = self.unless_errors(sources, checked)?;
         Lowerer::new(&self.checker, &mut self.cache, checked.span)
             .observation(&built, &checked)
             .map_err(|error| vec![*error])
@@ -230,7 +234,7 @@ impl Program for Sal {
         let text = &sources.file(source.file).text;
         let Some(end) = source.context.end else { return text.to_string() };
         let module = |target| sources.snippet(self.checker.tables[self.targets[target].1].module.span);
-        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let newline = sources.file(source.file).newline();
         let (before, after) = text.split_at(end.range().start);
         let added: String = lemmas
             .iter()

@@ -5,13 +5,10 @@
 
 use std::rc::Rc;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-
 pub use super::syntax::ast::{Access, Composition, Ident, Operator, Symbol};
 use super::types::Type;
 use crate::diagnostic::Span;
-use crate::ir::{Modality, Number, Path};
+use crate::ir::{Modality, Number, OrderedMap, Path};
 
 macro_rules! tables {
     ($($field:ident: $id:ident => $entry:ident),*) => {
@@ -228,7 +225,7 @@ pub struct Assertion {
     pub formula: Option<Expr>,
 }
 
-pub type Interface = IndexMap<Symbol, Variable, FxBuildHasher>;
+pub type Interface = OrderedMap<Symbol, Variable>;
 
 #[derive(Clone)]
 pub struct Variable {

@@ -12,8 +12,8 @@ mod types;
 use std::rc::Rc;
 
 use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
-use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
-use crate::ir::{Assertion, OrderedMap, System, Term};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span, has_errors};
+use crate::ir::{Assertion, OrderedMap, Set, System, Term};
 use check::Checker;
 pub use index::index;
 use lower::{Module, Settings};
@@ -55,10 +55,7 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
     match &entry {
         Ok(entry) => requirements
             .extend((1..).zip(&formulas).map(|(number, formula)| checker.requirement(*entry, number, formula))),
-        Err(error)
-            if !diagnostics.iter().any(Diagnostic::is_error)
-                && (options.plc.entry.is_some() || !formulas.is_empty()) =>
-        {
+        Err(error) if !has_errors(&diagnostics) && (options.plc.entry.is_some() || !formulas.is_empty()) => {
             diagnostics.push(error.clone())
         }
         Err(_) => {}
@@ -67,7 +64,7 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
     diagnostics.extend(checker.diagnostics);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     diagnostics.dedup();
-    let Some(cycle_time) = cycle_time.ok().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) else {
+    let Some(cycle_time) = cycle_time.ok().filter(|_| !has_errors(&diagnostics)) else {
         return (None, diagnostics);
     };
     let settings = Settings {
@@ -76,10 +73,8 @@ pub fn load(sources: &mut Sources, files: &[FileId], options: &LoadOptions) -> L
         unroll: options.plc.unroll,
         records_visits: options.records_visits,
     };
-    (
-        Some(Box::new(Plc { project: checker.project, entry, requirements, settings, modules: OrderedMap::default() })),
-        diagnostics,
-    )
+    let program = Plc { project: checker.project, entry, requirements, settings, modules: OrderedMap::default() };
+    (Some(Box::new(program)), diagnostics)
 }
 
 /// The unit of this name, or else the only one that no other uses.
@@ -91,7 +86,7 @@ fn find_entry(project: &Project, name: Option<&str>) -> Result<usize, Diagnostic
         let error = || Diagnostic::usage(format!("there is no program, function block or function `{name}`"));
         return found.ok_or_else(|| error().suggest(name, (0..project.units.len()).map(name_of)));
     }
-    let used: crate::ir::Set<usize> = project.units.iter().flat_map(|unit| unit.uses.units.iter().copied()).collect();
+    let used: Set<usize> = project.units.iter().flat_map(|unit| unit.uses.units.iter().copied()).collect();
     let free: Vec<usize> =
         (0..project.units.len()).filter(|index| !project.units[*index].is_standard && !used.contains(index)).collect();
     match free[..] {
@@ -145,10 +140,6 @@ impl Program for Plc {
         self.requirements.iter().map(|one| &one.name).chain(run.map(|one| &one.name)).cloned().collect()
     }
 
-    fn sibling(&self, _: &str, name: &str) -> String {
-        name.into()
-    }
-
     fn assertion(&mut self, _: &mut Sources, target: &str) -> Lowered<Assertion> {
         let module = self.lowered(self.entry.clone())?;
         let Some(property) = module.properties.iter().find(|property| property.name.eq_ignore_ascii_case(target))
@@ -196,7 +187,7 @@ impl Program for Plc {
         let Ok(entry) = self.entry else { return String::new() };
         let end = self.project.units[entry].end;
         let (before, after) = sources.file(end.file).text.split_at(end.range().start);
-        let newline = if before.contains("\r\n") { "\r\n" } else { "\n" };
+        let newline = sources.file(end.file).newline();
         let mut text = before.trim_end_matches([' ', '\t']).to_owned();
         if !text.ends_with('\n') {
             text += newline;

@@ -3,9 +3,8 @@
 use std::fmt::{self, Write};
 
 use super::{Escaped, coded, link};
-use crate::diagnostic::{FileId, Sources};
+use crate::diagnostic::{FileId, Sources, counted};
 use crate::ir::{Map, SignalKind};
-use crate::report::text::counted;
 use crate::report::{DecisionView, GoalView, Status, Suite, TestView, TraceView};
 
 /// Of a longer test, the page shows only this many rows.

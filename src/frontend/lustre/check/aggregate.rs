@@ -8,7 +8,7 @@ use super::{Checker, Typed};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::lustre::syntax::ast::{Expr, Ident, Selector};
 use crate::frontend::lustre::types::{Record, Type};
-use crate::ir::{FaultKind, Interval, Term};
+use crate::ir::{FaultKind, Interval, Map, Term};
 
 /// Where a selector points: the leaves of each candidate, with the condition under which it is the one.
 struct Place {
@@ -62,7 +62,7 @@ impl Checker<'_> {
             Some((field.name.clone(), self.expect(value, &ty)?))
         };
         let given: Vec<_> = fields.into_iter().map(&mut checked).collect();
-        let given: crate::ir::Map<Rc<str>, Typed> = given.into_iter().collect::<Option<_>>()?;
+        let given: Map<Rc<str>, Typed> = given.into_iter().collect::<Option<_>>()?;
         let value = |(field, _): &(Rc<str>, Type)| {
             given.get(field).cloned().or_else(|| self.error(name.span, format!("the field `{field}` has no value")))
         };

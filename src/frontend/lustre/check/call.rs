@@ -2,7 +2,7 @@
 
 use super::expression::choose;
 use super::{Checker, Typed};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::frontend::lustre::syntax::ast::{Expr, ExprKind, Ident, Node};
 use crate::frontend::lustre::template::{Call, Probe, Template};
 use crate::frontend::lustre::types::Type;
@@ -65,8 +65,7 @@ impl<'a> Checker<'a> {
         let (wanted, given) =
             (inputs.components(), values.iter().map(|value| value.ty.components().len()).sum::<usize>());
         if given != wanted.len() {
-            let plural = if wanted.len() == 1 { "" } else { "s" };
-            let message = format!("`{}` takes {} argument{plural}, not {given}", node.name.name, wanted.len());
+            let message = format!("`{}` takes {}, not {given}", node.name.name, counted(wanted.len(), "argument"));
             return self.report(Diagnostic::error(span, message).label(node.name.span, "declared here"));
         }
         let mut wanted = wanted.iter();

@@ -49,8 +49,7 @@ struct Checker<'a> {
     scope: Option<Scope>,
     parameters: Vec<(Rc<str>, Stream)>,
     functions: OrderedMap<usize, Vec<Var>>,
-    /// Whether templates get their visits.
-    records: bool,
+    records_visits: bool,
     recorder: Recorder,
     /// When the expression at hand is evaluated, while the recorder is on.
     reach: Term,
@@ -63,7 +62,7 @@ struct Checker<'a> {
 pub fn check<'a>(
     declarations: &'a Declarations,
     settings: &'a [(&'a str, Expr)],
-    records: bool,
+    records_visits: bool,
     diagnostics: &'a mut Vec<Diagnostic>,
 ) -> Model {
     let mut checker = Checker {
@@ -73,7 +72,7 @@ pub fn check<'a>(
         scope: None,
         parameters: Vec::new(),
         functions: OrderedMap::default(),
-        records,
+        records_visits,
         recorder: Recorder::default(),
         reach: Term::bool(true),
         diagnostics,
@@ -137,10 +136,7 @@ impl<'a> Checker<'a> {
         for (name, item) in items {
             match *seen.entry(&name.name).or_insert(name.span) {
                 first if first == name.span => kept.push(item),
-                first => self.diagnostics.push(
-                    Diagnostic::error(name.span, format!("`{}` is declared twice", name.name))
-                        .label(first, "first declared here"),
-                ),
+                first => self.diagnostics.push(Diagnostic::declared_twice(&name.name, name.span, first)),
             }
         }
         kept

@@ -1,6 +1,7 @@
 //! Visits to the sites of a node. A statement is an equation; properties and `assert`s are no code.
 //!
-//! Only the chosen arm of an `if` counts as evaluated, but the operand of a `pre` and the arguments of a call always do.
+//! Only the chosen arm of an `if` counts as evaluated, but the operand of a `pre` and the arguments of a call always
+//! do.
 
 use super::Checker;
 use crate::diagnostic::Span;
@@ -44,7 +45,7 @@ fn is_property(node: &Node, stream: &Ident) -> bool {
 impl Checker<'_> {
     /// Checks an equation with the recorder on, unless it only defines properties.
     pub(super) fn recording(&mut self, node: &Node, targets: &[Ident], value: &Expr, check: impl FnOnce(&mut Self)) {
-        self.recorder.is_on = self.records && !targets.iter().all(|target| is_property(node, target));
+        self.recorder.is_on = self.records_visits && !targets.iter().all(|target| is_property(node, target));
         let span = targets.first().map_or(value.span, |first| first.span.to(value.span));
         self.recorder.note(span, SiteKind::Statement, None, Term::bool(true));
         check(self);

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::scope::{Import, Scope, Space};
-use super::{Checker, Frame, Parsed, count};
-use crate::diagnostic::{Diagnostic, FileId};
+use super::{Checker, Frame, Parsed};
+use crate::diagnostic::{Diagnostic, FileId, counted};
 use crate::frontend::sal::syntax::{ast, parse_context};
 use crate::frontend::sal::tree::*;
 use crate::frontend::sal::types::Type;
@@ -123,7 +123,7 @@ impl Checker {
         }
         let parameters = &source.context.parameters;
         if parameters.len() != instance.actuals.len() {
-            let (wanted, given) = (count(parameters.len(), "parameter"), instance.actuals.len());
+            let (wanted, given) = (counted(parameters.len(), "parameter"), instance.actuals.len());
             let error = Diagnostic::error(instance.span, format!("`{}` takes {wanted}, not {given}", declared.name));
             self.report(error.label(declared.span, "declared here"));
             return None;

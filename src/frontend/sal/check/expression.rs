@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{Bound, Checker, Space, count};
-use crate::diagnostic::{Diagnostic, Span};
+use super::{Bound, Checker, Space};
+use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::frontend::sal::syntax::ast;
 use crate::frontend::sal::tree::*;
 use crate::frontend::sal::types::{Type, TypeKind};
@@ -366,7 +366,7 @@ impl Checker {
         } else if arguments.len() == 1 && matches!(arguments[0].ty.base(), TypeKind::Tuple(_) | TypeKind::Any) {
             self.require(arguments[0].span, &arguments[0].ty, domain, None);
         } else if !domain.is_any() {
-            let message = format!("expected {}, found {}", count(wanted.len(), "argument"), arguments.len());
+            let message = format!("expected {}, found {}", counted(wanted.len(), "argument"), arguments.len());
             let takes = format!("this takes `{}`", self.tables.show(domain));
             self.report(Diagnostic::error(span, message).label(function, takes));
         }

@@ -16,12 +16,11 @@ mod type_expression;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 use super::syntax::ast;
 use super::tree::*;
 use super::types::{Type, TypeKind};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
+use crate::ir::Map;
 pub use prelude::MODALITIES;
 pub use scope::{Scope, Space};
 
@@ -33,11 +32,11 @@ pub struct Checker {
     /// Where contexts are looked for, after the folder of the file that names them.
     search_path: Vec<PathBuf>,
     /// By the path that a search would try.
-    files: FxHashMap<PathBuf, Rc<Parsed>>,
+    files: Map<PathBuf, Rc<Parsed>>,
     /// The contexts that the user named, which are found under their own names wherever their files are.
     given: Vec<Rc<Parsed>>,
     /// By file and fingerprint of the actuals.
-    instances: FxHashMap<(FileId, String), ScopeId>,
+    instances: Map<(FileId, String), ScopeId>,
     /// The files being checked, each waiting for the next.
     importing: Vec<Rc<Parsed>>,
     /// Values from the command line, for parameters and constants of the given contexts.
@@ -104,9 +103,9 @@ impl Checker {
             diagnostics: Vec::new(),
             scopes: Vec::new(),
             search_path,
-            files: FxHashMap::default(),
+            files: Map::default(),
             given: Vec::new(),
-            instances: FxHashMap::default(),
+            instances: Map::default(),
             importing: Vec::new(),
             settings,
             frame: Frame::default(),
@@ -184,11 +183,6 @@ impl Checker {
     }
 
     fn redeclared(&mut self, name: &Ident, first: Span) {
-        let error = Diagnostic::error(name.span, format!("`{}` is declared twice", name.name));
-        self.report(error.label(first, "first declared here"));
+        self.report(Diagnostic::declared_twice(&name.name, name.span, first));
     }
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

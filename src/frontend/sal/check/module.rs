@@ -3,8 +3,8 @@
 
 use std::rc::Rc;
 
-use super::{Checker, Space, count};
-use crate::diagnostic::{Diagnostic, Span};
+use super::{Checker, Space};
+use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::frontend::sal::syntax::ast;
 use crate::frontend::sal::tree::*;
 use crate::frontend::sal::types::{Type, TypeKind};
@@ -58,7 +58,7 @@ impl Checker {
             let message = format!(
                 "`{}` takes {}, not {}",
                 name.ident.name,
-                count(parameters.len(), "parameter"),
+                counted(parameters.len(), "parameter"),
                 arguments.len()
             );
             self.report(Diagnostic::error(span, message).label(self.tables[id].name.span, "declared here"));

@@ -3,14 +3,12 @@
 
 use std::rc::Rc;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-
 use super::{Checker, Parsed};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::limits::MOST_HELPED_ERRORS;
 use crate::frontend::sal::syntax::ast;
 use crate::frontend::sal::tree::*;
+use crate::ir::OrderedMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Space {
@@ -36,7 +34,7 @@ pub struct Entry {
     pub span: Span,
 }
 
-type Names = [IndexMap<Symbol, Entry, FxBuildHasher>; 5];
+type Names = [OrderedMap<Symbol, Entry>; 5];
 
 /// One instance of a context.
 pub struct Scope {
@@ -76,7 +74,7 @@ impl Scope {
         }
     }
 
-    pub fn declared(&self, space: Space) -> &IndexMap<Symbol, Entry, FxBuildHasher> {
+    pub fn declared(&self, space: Space) -> &OrderedMap<Symbol, Entry> {
         &self.declared[space as usize]
     }
 

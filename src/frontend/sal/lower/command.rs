@@ -11,6 +11,17 @@ use crate::ir::{Action, Command, Hazard, Origin, Role, System, Term, Visit};
 
 /// A multi-command with more indices than this is one command whose index is chosen in each step.
 const MAX_EXPANDED: usize = 4096;
+const STEPS_A_COMMAND: usize = 20;
+
+#[derive(Clone, Copy)]
+pub struct Section<'s> {
+    pub rules: &'s Rules,
+    pub env: &'s Env,
+    /// It is the TRANSITION.
+    pub primed: bool,
+    /// The base module, as traces name it.
+    pub owner: &'s str,
+}
 
 /// One command of a multi-command.
 #[derive(Clone)]
@@ -34,18 +45,12 @@ struct Draft {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn options(
-        &mut self,
-        rules: &Rules,
-        env: &Env,
-        primed: bool,
-        owner: &str,
-        system: &mut System,
-    ) -> Fallible<Vec<Action>> {
+    pub(super) fn options(&mut self, section: Section, system: &mut System) -> Fallible<Vec<Action>> {
+        let Section { rules, env, primed, .. } = section;
         let mut outside = Effects::default();
-        let (((), hazards), visits) =
-            self.visiting(|this| this.collecting(|this| this.effects(&rules.definitions, env, primed, &mut outside)))?;
-        let mut drafts = self.drafts(rules, env, primed, owner, system)?;
+        let ((), hazards, visits) =
+            self.observing(|this| this.effects(&rules.definitions, env, primed, &mut outside))?;
+        let mut drafts = self.drafts(section, system)?;
         let overlaps = |draft: &Draft| draft.effects.writes.keys().any(|var| outside.writes.contains_key(var));
         let merged = drafts.iter().any(overlaps);
         if merged {
@@ -75,14 +80,8 @@ impl Lowerer<'_> {
         Ok(vec![if rules.commands.is_empty() { always } else { Action::All(vec![always, Action::one_of(commands)]) }])
     }
 
-    fn drafts(
-        &mut self,
-        rules: &Rules,
-        env: &Env,
-        primed: bool,
-        owner: &str,
-        system: &mut System,
-    ) -> Fallible<Vec<Draft>> {
+    fn drafts(&mut self, section: Section, system: &mut System) -> Fallible<Vec<Draft>> {
+        let Section { rules, env, primed, .. } = section;
         let has_else = rules.commands.iter().any(|command| command.guard.is_none());
         let (guarded, otherwise): (Vec<_>, Vec<_>) = rules.commands.iter().partition(|command| command.guard.is_some());
         let (mut drafts, mut enabled) = (Vec::new(), Vec::new());
@@ -98,7 +97,7 @@ impl Lowerer<'_> {
                     }
                     None => Ok(Term::all(enabled.iter().map(|guard: &Term| !*guard))),
                 };
-                let ((guard, guard_hazards), visits) = self.visiting(|this| this.collecting(evaluate))?;
+                let (guard, guard_hazards, visits) = self.observing(evaluate)?;
                 let visits = self.guard_visits(command, (instance.belongs, guard), visits, primed, system);
                 if !is_chosen {
                     enabled.push(guard);
@@ -109,7 +108,7 @@ impl Lowerer<'_> {
                 if guard.is_false() && guard_hazards.is_empty() && !command.indices.is_empty() {
                     continue;
                 }
-                let mut draft = self.draft(command, instance, (guard, guard_hazards), primed, owner)?;
+                let mut draft = self.draft(command, instance, (guard, guard_hazards), section)?;
                 draft.visits.extend(visits);
                 drafts.push(draft);
             }
@@ -126,15 +125,14 @@ impl Lowerer<'_> {
         command: &tree::Command,
         instance: Instance,
         (guard, guard_hazards): (Term, Vec<Hazard>),
-        primed: bool,
-        owner: &str,
+        Section { primed, owner, .. }: Section,
     ) -> Fallible<Draft> {
-        self.spend(20)?;
+        self.spend(STEPS_A_COMMAND)?;
         let mut effects = Effects::default();
         let assignments = if guard.is_false() { &[] } else { &command.assignments[..] };
         self.known.push(guard);
-        let (((), hazards), visits) = self
-            .visiting(|this| this.collecting(|this| this.effects(assignments, &instance.env, primed, &mut effects)))?;
+        let ((), hazards, visits) =
+            self.observing(|this| this.effects(assignments, &instance.env, primed, &mut effects))?;
         self.known.pop();
         let label = command.label.as_ref().map(|label| label.to_string());
         let origin = Origin { owner: owner.to_string(), label, indices: instance.indices, span: command.span };
@@ -150,7 +148,7 @@ impl Lowerer<'_> {
     ) -> Fallible<()> {
         let Some((first, rest)) = indices.split_first() else {
             instances.push(outer);
-            return self.spend(20);
+            return self.spend(STEPS_A_COMMAND);
         };
         let local = &self.tables[*first];
         self.place = local.name.span;

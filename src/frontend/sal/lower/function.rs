@@ -1,7 +1,7 @@
 //! Applies and updates functions, in all their representations.
 //!
-//! Arrays and uninterpreted functions have no value outside their domains. A LAMBDA has: its parameter's type changes no
-//! value.
+//! Arrays and uninterpreted functions have no value outside their domains. A LAMBDA has: its parameter's type changes
+//! no value.
 
 use smallvec::SmallVec;
 

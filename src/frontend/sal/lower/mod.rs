@@ -28,7 +28,7 @@ use super::tree::{ConstantId, Tables, TypeId};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::limits::Allowance;
 use crate::frontend::recorder::Recorder;
-use crate::ir::{Enumeration, FaultKind, Hazard, Map, OrderedMap, Set, Sort, Term, Var};
+use crate::ir::{Enumeration, FaultKind, Hazard, Map, OrderedMap, Set, Sort, Term, Var, Visit};
 use domain::{Domain, bounded_by};
 pub use system::Built;
 use value::Value;
@@ -178,6 +178,15 @@ impl<'a> Lowerer<'a> {
         }
         let merge = |((span, kind), conditions)| Hazard { kind, span, condition: Term::any(conditions) };
         Ok((result?, merged.into_iter().map(merge).collect()))
+    }
+
+    /// Evaluates, and takes out both the hazards and the visits.
+    fn observing<T>(
+        &mut self,
+        evaluate: impl FnOnce(&mut Self) -> Fallible<T>,
+    ) -> Fallible<(T, Vec<Hazard>, Vec<Visit>)> {
+        let ((result, hazards), visits) = self.visiting(|this| this.collecting(evaluate))?;
+        Ok((result, hazards, visits))
     }
 
     /// Evaluates what is no operation of the model, and so cannot fault.

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::assignment::Effects;
-use super::command::timeless;
+use super::command::{Section, timeless};
 use super::value::{Callable, Env, Value};
 use super::{Fallible, Lowerer};
 use crate::diagnostic::{Diagnostic, Span};
@@ -39,6 +39,15 @@ pub struct Owner {
     pub suffix: Rc<str>,
 }
 
+/// What the modules around one give it.
+#[derive(Clone, Copy)]
+pub struct Placement<'p> {
+    /// One value for each variable of its interface.
+    pub places: &'p [Value],
+    pub env: &'p Env,
+    pub owner: &'p Owner,
+}
+
 impl Assembly {
     pub fn new(system: System) -> Self {
         Assembly { system, init: Vec::new(), controllers: Map::default(), compositions: Vec::new(), base_modules: 0 }
@@ -46,33 +55,18 @@ impl Assembly {
 }
 
 impl Lowerer<'_> {
-    /// The options of the module's step. `places` has one value for each variable of its interface.
-    pub(super) fn module(
-        &mut self,
-        module: &Module,
-        places: &[Value],
-        env: &Env,
-        owner: &Owner,
-        to: &mut Assembly,
-    ) -> Fallible<Vec<Action>> {
+    /// The options of the module's step.
+    pub(super) fn module(&mut self, module: &Module, at: Placement, to: &mut Assembly) -> Fallible<Vec<Action>> {
         self.place = module.span;
-        self.spend(STEPS_A_MODULE + places.len())?;
-        self.nested(|this| this.module_of_kind(module, places, env, owner, to))
+        self.spend(STEPS_A_MODULE + at.places.len())?;
+        self.nested(|this| this.module_of_kind(module, at, to))
     }
 
-    fn module_of_kind(
-        &mut self,
-        module: &Module,
-        places: &[Value],
-        env: &Env,
-        owner: &Owner,
-        to: &mut Assembly,
-    ) -> Fallible<Vec<Action>> {
+    fn module_of_kind(&mut self, module: &Module, at: Placement, to: &mut Assembly) -> Fallible<Vec<Action>> {
+        let Placement { places, env, owner } = at;
         let place = |name: &Symbol| places[module.interface.get_index_of(name).expect("the interface has it")].clone();
         match &module.kind {
-            ModuleKind::Base(base) => {
-                self.base(base, &module.interface, &env.with_state(places.iter().cloned()), owner, to)
-            }
+            ModuleKind::Base(base) => self.base(base, &module.interface, at, to),
             ModuleKind::Instance(id, arguments) => {
                 let declaration = &self.tables[*id];
                 let arguments = self.quietly(|this| this.each(arguments, env))?;
@@ -81,7 +75,8 @@ impl Lowerer<'_> {
                     if written.is_empty() { owner.suffix.clone() } else { format!("[{}]", written.join(", ")).into() };
                 let bindings = declaration.parameters.iter().zip(arguments);
                 let env = bindings.fold(env.for_declaration(declaration.open), |env, (id, value)| env.with(*id, value));
-                self.module(&declaration.body, places, &env, &Owner { name: declaration.name.name.clone(), suffix }, to)
+                let owner = &Owner { name: declaration.name.name.clone(), suffix };
+                self.module(&declaration.body, Placement { places, env: &env, owner }, to)
             }
             ModuleKind::Compose(how, parts) => {
                 to.compositions.push((*how, to.base_modules));
@@ -89,18 +84,18 @@ impl Lowerer<'_> {
                     if let Value::Parts(pair) = pair { pair[side].clone() } else { pair.clone() }
                 };
                 let own = parts.iter().zip(module.share_out(parts, places, half));
-                let steps =
-                    own.map(|(part, places)| self.module(part, &places, env, owner, to)).collect::<Fallible<_>>()?;
+                let steps = own.map(|(part, places)| self.module(part, Placement { places: &places, ..at }, to));
+                let steps = steps.collect::<Fallible<_>>()?;
                 to.compositions.pop();
                 Ok(compose(*how, steps))
             }
             ModuleKind::Indexed(how, index, body) => {
                 to.compositions.push((*how, to.base_modules));
-                let steps = self.indexed(*index, body, places, env, owner, to)?;
+                let steps = self.indexed(*index, body, at, to)?;
                 to.compositions.pop();
                 Ok(compose(*how, steps))
             }
-            ModuleKind::Hide(body) => self.module(body, places, env, owner, to),
+            ModuleKind::Hide(body) => self.module(body, at, to),
             ModuleKind::Rename(targets, body) => {
                 let renamed = |name: &Symbol| match targets.iter().find(|(from, _)| from == name) {
                     None => Ok(place(name)),
@@ -108,11 +103,12 @@ impl Lowerer<'_> {
                     Some((_, Target::Place(target))) => self.target(target, env),
                 };
                 let places: Vec<_> = body.interface.keys().map(renamed).collect::<Fallible<_>>()?;
-                self.module(body, &places, env, owner, to)
+                self.module(body, Placement { places: &places, ..at }, to)
             }
             ModuleKind::With(added, body) => {
                 let env = added.iter().fold(env.clone(), |env, id| env.with(*id, place(&self.tables[*id].name.name)));
-                self.module(body, &body.interface.keys().map(place).collect::<Vec<_>>(), &env, owner, to)
+                let places: Vec<_> = body.interface.keys().map(place).collect();
+                self.module(body, Placement { places: &places, env: &env, owner }, to)
             }
             ModuleKind::Invalid => self.refuse("this module has errors"),
         }
@@ -122,27 +118,23 @@ impl Lowerer<'_> {
         &mut self,
         index: LocalId,
         body: &Module,
-        places: &[Value],
-        env: &Env,
-        owner: &Owner,
+        at: Placement,
         to: &mut Assembly,
     ) -> Fallible<Vec<Vec<Action>>> {
+        let Placement { places, env, owner } = at;
         let domain = self.domain(&self.tables[index].ty, env)?;
         let mut steps = Vec::new();
-        for (at, value) in self.instances(&domain)?.values.iter().enumerate() {
+        for (position, value) in self.instances(&domain)?.values.iter().enumerate() {
             let place = |(variable, place): (&Variable, &Value)| match place.callable() {
-                Some(Callable::Table { elements, .. }) if variable.access == Access::Local => elements[at].clone(),
+                Some(Callable::Table { elements, .. }) if variable.access == Access::Local => {
+                    elements[position].clone()
+                }
                 _ => place.clone(),
             };
             let places: Vec<_> = body.interface.values().zip(places).map(place).collect();
             let suffix = format!("{}[{}]", owner.suffix, self.written(value, Some(&domain))).into();
-            steps.push(self.module(
-                body,
-                &places,
-                &env.with(index, value.clone()),
-                &Owner { suffix, ..owner.clone() },
-                to,
-            )?);
+            let (env, owner) = (&env.with(index, value.clone()), &Owner { suffix, ..owner.clone() });
+            steps.push(self.module(body, Placement { places: &places, env, owner }, to)?);
         }
         Ok(steps)
     }
@@ -159,14 +151,8 @@ impl Lowerer<'_> {
         Ok(place)
     }
 
-    fn base(
-        &mut self,
-        base: &Base,
-        interface: &Interface,
-        env: &Env,
-        owner: &Owner,
-        to: &mut Assembly,
-    ) -> Fallible<Vec<Action>> {
+    fn base(&mut self, base: &Base, interface: &Interface, at: Placement, to: &mut Assembly) -> Fallible<Vec<Action>> {
+        let env = &at.env.with_state(at.places.iter().cloned());
         let mut defined = vec![false; interface.len()];
         Definition::for_each_assignment(&base.definitions, &mut |assignment| defined[assignment.slot] = true);
         for (slot, variable) in interface.values().enumerate().filter(|(_, variable)| variable.access != Access::Input)
@@ -181,8 +167,7 @@ impl Lowerer<'_> {
         to.base_modules += 1;
 
         let mut effects = Effects::default();
-        let (((), hazards), visits) =
-            self.visiting(|this| this.collecting(|this| this.effects(&base.definitions, env, false, &mut effects)))?;
+        let ((), hazards, visits) = self.observing(|this| this.effects(&base.definitions, env, false, &mut effects))?;
         to.system.visits.extend(visits.into_iter().map(|visit| (Stage::State, visit)));
         let (updates, relation) = effects.resolve(false, &to.system.types);
         timeless(relation, self.place)?;
@@ -195,15 +180,15 @@ impl Lowerer<'_> {
             }
         }
 
-        let owner = format!("{}{}", owner.name, owner.suffix);
-        let init = self.options(&base.initialization, env, false, &owner, &mut to.system)?;
+        let owner = &format!("{}{}", at.owner.name, at.owner.suffix);
+        let init = self.options(Section { rules: &base.initialization, env, primed: false, owner }, &mut to.system)?;
         join(Action::one_of(init), &mut to.init);
-        self.options(&base.transition, env, true, &owner, &mut to.system)
+        self.options(Section { rules: &base.transition, env, primed: true, owner }, &mut to.system)
     }
 }
 
 impl Assembly {
-    /// Only asynchronous modules may share a variable, and only as a GLOBAL. Renamings can hide a breach from the checker.
+    /// Only asynchronous modules may share a variable, and only as a GLOBAL. The checker can miss a renamed one.
     fn control(&mut self, var: Var, variable: &Variable) -> Fallible<()> {
         let controller =
             Controller { module: self.base_modules, is_global: variable.access == Access::Global, span: variable.span };

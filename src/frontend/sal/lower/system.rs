@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::command::timeless;
-use super::module::{Assembly, Owner};
+use super::module::{Assembly, Owner, Placement};
 use super::value::{Env, Value};
 use super::variable::Free;
 use super::{Fallible, Lowerer};
@@ -51,7 +51,8 @@ impl Lowerer<'_> {
         }
         let owner = Owner { name: system.name.as_str().into(), suffix: "".into() };
         let mut assembly = Assembly::new(system);
-        let step = Action::one_of(self.module(module, &places, &Env::default(), &owner, &mut assembly)?);
+        let outermost = Placement { places: &places, env: &Env::default(), owner: &owner };
+        let step = Action::one_of(self.module(module, outermost, &mut assembly)?);
         let mut system = System { init: Action::All(assembly.init), step, ..assembly.system };
         if !self.cache.unspecified.is_empty() {
             self.declare_hidden(terms_of(&system), &System::default(), &mut system);

@@ -63,7 +63,7 @@ impl Lowerer<'_> {
         Some(Guess { var, reason, span: *self.cache.guessed.get(&var)?, avoided: Term::bool(true) })
     }
 
-    /// A hidden input for the result of `expr` where it has none. The same operation on the same operands gets the same.
+    /// A hidden input for the result of `expr` where it has none. Equal operations on equal operands share it.
     pub(super) fn unspecified(
         &mut self,
         operation: u8,

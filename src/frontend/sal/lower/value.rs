@@ -9,7 +9,7 @@ use super::Memo;
 use super::domain::{Datatype, Domain};
 use super::listing::Listing;
 use crate::frontend::sal::tree::{ConstantId, Function, LocalId};
-use crate::ir::{Map, Op, Term};
+use crate::ir::{Map, Op, Term, Visit};
 
 #[derive(Clone)]
 pub enum Value {
@@ -66,7 +66,7 @@ pub struct Closure {
     pub is_array: bool,
     pub domain: OnceCell<Domain>,
     /// Each entry keeps its argument alive, since the key may hold its address.
-    pub results: RefCell<Map<Key, (Memo, Vec<crate::ir::Visit>, Value)>>,
+    pub results: RefCell<Map<Key, (Memo, Vec<Visit>, Value)>>,
 }
 
 /// Equal for two values of one type only if they are the same.

@@ -3,11 +3,9 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use crate::diagnostic::Span;
 pub use crate::frontend::parsing::Ident;
-use crate::ir::Number;
+use crate::ir::{Number, Set};
 
 pub type Symbol = Rc<str>;
 
@@ -19,7 +17,7 @@ pub struct Context {
     /// The closing `END`.
     pub end: Option<Span>,
     /// Names in text that did not parse. It may have declared them, so they are never reported as unknown.
-    pub skipped: FxHashSet<Symbol>,
+    pub skipped: Set<Symbol>,
 }
 
 #[derive(Debug)]

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use super::standard::is_standard;
+use super::temporal::is_temporal;
 use super::{Checker, TypeItem};
 use crate::diagnostic::Span;
 use crate::frontend::st::syntax::ast::{self, Argument, ExprKind, Marking, Name, Storage, UnitKind};
@@ -34,7 +36,7 @@ impl Checker<'_> {
     fn is_instance(&mut self, name: &Name) -> bool {
         let is_function = match self.type_item(&name.key()) {
             Some(TypeItem::Unit(unit)) => self.units[unit].0.kind == UnitKind::Function,
-            _ => super::standard::is_standard(&name.key()) || super::temporal::is_temporal(&name.key()),
+            _ => is_standard(&name.key()) || is_temporal(&name.key()),
         };
         let holds_instance = |checker: &mut Self| {
             let own = checker.scope.unit.filter(|_| !checker.scope.wants_constant);
@@ -70,9 +72,7 @@ impl Checker<'_> {
                 name.span,
                 format!("`{}` is a function block: declare an instance of it, and call that", name.text),
             ),
-            _ if super::temporal::is_temporal(&name.key()) => {
-                self.call_temporal(name, arguments, span).unwrap_or(Expr::invalid(span))
-            }
+            _ if is_temporal(&name.key()) => self.call_temporal(name, arguments, span).unwrap_or(Expr::invalid(span)),
             _ => self.call_standard(name, arguments, expected, span).unwrap_or(Expr::invalid(span)),
         }
     }

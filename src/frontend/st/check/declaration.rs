@@ -48,31 +48,36 @@ impl<'a> Checker<'a> {
 
     /// `owner` is the declaration that the type stands in, which names it if it declares a type.
     pub(super) fn type_of(&mut self, ty: &ast::Type, owner: &Name, scope: Scope) -> Declared {
-        self.once(|checker| &mut checker.type_expressions, ty, (scope, ty.span), |checker| {
-            let declares = matches!(checker.type_item(&owner.key()), Some(TypeItem::Declared(declaration)) if std::ptr::eq(&*declaration.ty, ty));
-            let name = declares.then(|| owner.text.clone());
-            match &ty.kind {
-                TypeKind::Named(name) => checker.named_type(name),
-                TypeKind::Subrange(base, range) => checker.subrange(base, range),
-                TypeKind::Array(ranges, element) => {
-                    let element = checker.type_of(element, owner, scope);
-                    ranges.iter().rev().try_fold(element, |element, range| checker.array(range, element, ty.span))
-                }
-                TypeKind::Struct(fields) => {
-                    let mut record = Record { name, ..Record::default() };
-                    for field in fields {
-                        if let Some(location) = &field.location {
-                            checker.diagnostics.push(unsupported(location.span, "addresses and overlays in a structure"));
-                        }
-                        let declared = checker.declaration(field, scope, false);
-                        checker.add_field(&mut record, &field.name, Storage::Static, declared)?;
-                    }
-                    Some(Declared::of_record(record))
-                }
-                TypeKind::Enumeration(values, base) => checker.enumeration(name, values, base.as_ref()),
-                TypeKind::OfValue | TypeKind::Invalid => None,
+        let resolve = |checker: &mut Self| checker.resolve_type(ty, owner, scope);
+        self.once(|checker| &mut checker.type_expressions, ty, (scope, ty.span), resolve)
+    }
+
+    fn resolve_type(&mut self, ty: &ast::Type, owner: &Name, scope: Scope) -> Option<Declared> {
+        let name = match self.type_item(&owner.key()) {
+            Some(TypeItem::Declared(declaration)) if std::ptr::eq(&*declaration.ty, ty) => Some(owner.text.clone()),
+            _ => None,
+        };
+        match &ty.kind {
+            TypeKind::Named(name) => self.named_type(name),
+            TypeKind::Subrange(base, range) => self.subrange(base, range),
+            TypeKind::Array(ranges, element) => {
+                let element = self.type_of(element, owner, scope);
+                ranges.iter().rev().try_fold(element, |element, range| self.array(range, element, ty.span))
             }
-        })
+            TypeKind::Struct(fields) => {
+                let mut record = Record { name, ..Record::default() };
+                for field in fields {
+                    if let Some(location) = &field.location {
+                        self.diagnostics.push(unsupported(location.span, "addresses and overlays in a structure"));
+                    }
+                    let declared = self.declaration(field, scope, false);
+                    self.add_field(&mut record, &field.name, Storage::Static, declared)?;
+                }
+                Some(Declared::of_record(record))
+            }
+            TypeKind::Enumeration(values, base) => self.enumeration(name, values, base.as_ref()),
+            TypeKind::OfValue | TypeKind::Invalid => None,
+        }
     }
 
     pub(super) fn named_type(&mut self, name: &Name) -> Option<Declared> {

@@ -101,7 +101,10 @@ impl Checker<'_> {
         let base = self.real(base, expected);
         let ty = base.ty.clone();
         let exponent = self.coerce(exponent, &ty);
-        let is = |power: f64| matches!(ty.scalar(), Some(Scalar::Real(float)) if exponent.as_constant() == Some(float.constant(power)));
+        let is = |power: f64| match ty.scalar() {
+            Some(Scalar::Real(float)) => exponent.as_constant() == Some(float.constant(power)),
+            _ => false,
+        };
         if is(2.0) {
             self.apply(Operation::Square, vec![base], ty, span)
         } else {

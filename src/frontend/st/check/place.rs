@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Checker, TypeItem};
+use super::{Checker, GlobalItem, TypeItem};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::limits::MOST_HELPED_ERRORS;
 use crate::frontend::st::syntax::ast::{self, ExprKind, Marking, Name, Storage};
@@ -36,7 +36,7 @@ impl Checker<'_> {
         let local = self.scope.unit.filter(|_| !is_global).and_then(|unit| self.locals[unit].get(&key).copied());
         let is_constant = match (local, self.globals.get(&key)) {
             (Some(local), _) if local.storage != Storage::External => local.is_constant,
-            (_, Some(super::GlobalItem::Variable(global))) => global.is_constant,
+            (_, Some(GlobalItem::Variable(global))) => global.is_constant,
             _ => false,
         };
         match (self.scope.unit, local) {

@@ -151,7 +151,10 @@ impl Checker<'_> {
         Some(match function {
             Function::Convert(Some(from), to) => {
                 let value = self.typed(argument, &Type::Scalar(from));
-                let carries = |word, real| matches!(real, Scalar::Real(float) if word == Scalar::Integer(Integer::bit_string(float.width())));
+                let carries = |word, real| match real {
+                    Scalar::Real(float) => word == Scalar::Integer(Integer::bit_string(float.width())),
+                    _ => false,
+                };
                 if self.scl_files.contains(&span.file) && (carries(from, to) || carries(to, from)) {
                     self.apply(Operation::Reinterpret, vec![value], Type::Scalar(to), span)
                 } else {

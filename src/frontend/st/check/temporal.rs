@@ -36,7 +36,9 @@ impl Checker<'_> {
 
     /// A Boolean operator on formulas of which one is temporal.
     pub(super) fn connect(&mut self, operation: Operation, operands: Vec<Expr>, span: Span) -> Expr {
-        if matches!(operation, Operation::Binary(operator) if !operator.is_logical() && !matches!(operator, Binary::Equal | Binary::Unequal))
+        if let Operation::Binary(operator) = &operation
+            && !operator.is_logical()
+            && !matches!(operator, Binary::Equal | Binary::Unequal)
         {
             return self.misapplied("this operator", &Type::Temporal, span);
         }

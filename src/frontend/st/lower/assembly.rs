@@ -10,6 +10,7 @@ use super::encoding::{Holder, Sorts};
 use super::execute::Findings;
 use super::layout::{Cell, Source, reachable};
 use super::scan::{Scan, Task};
+use super::sites;
 use crate::diagnostic::Span;
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::types::Scalar;
@@ -40,7 +41,7 @@ pub fn assemble(task: &Task, scan: Scan, sorts: &mut Sorts, arithmetic: &mut Ari
     assembly.state(started, None, Term::bool(false), Term::bool(true));
     assembly.during_scan(&scan.during);
     if task.settings.records_visits {
-        let visits = super::sites::list(task.project, task.entry).into_iter().chain(scan.visits.iter().cloned());
+        let visits = sites::list(task.project, task.entry).into_iter().chain(scan.visits.iter().cloned());
         assembly.system.visits = visits.map(|visit| (Stage::Step, visit)).collect();
         assembly.system.astray = Some(assembly.is_in_doubt());
     }

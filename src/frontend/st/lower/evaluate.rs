@@ -145,7 +145,8 @@ impl Executor<'_> {
 
     pub fn load(&mut self, addresses: &Addresses, offset: usize) -> Term {
         let mut value = self.pick(addresses, |this, address| this.memory.get(address + offset));
-        // What `IF turn = 1` wrote cannot be seen under `IF turn = 2`. Else each such branch would depend on all before it.
+        // What `IF turn = 1` wrote cannot be seen under `IF turn = 2`. Else each such branch would depend on all
+        // before it.
         while let (Op::Ite, &[test, _, otherwise]) = (value.op(), value.args())
             && self.excludes(test)
         {

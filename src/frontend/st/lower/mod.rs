@@ -20,8 +20,8 @@ pub use scan::can_return;
 use super::arithmetic::Arithmetic;
 use super::tree::{Project, Requirement};
 use super::types::Scalar;
-use crate::diagnostic::Diagnostic;
-use crate::ir::{Map, Property, System, Var};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::{Map, Property, System, Term, Var};
 use inference::Inference;
 use layout::Layout;
 use scan::Task;
@@ -41,11 +41,11 @@ pub struct Module {
     pub system: Rc<System>,
     pub properties: Vec<Property>,
     /// For the properties that are implications: the name, the premise and its place.
-    pub premises: Vec<(String, crate::ir::Term, crate::diagnostic::Span)>,
+    pub premises: Vec<(String, Term, Span)>,
     /// The type of each variable that has a name in the source.
     pub types: Map<Var, Scalar>,
     /// The names of the words that are held as one variable for each bit.
-    pub words: Map<crate::ir::Term, String>,
+    pub words: Map<Term, String>,
     /// False only before the first scan.
     pub started: Var,
 }

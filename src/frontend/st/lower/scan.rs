@@ -8,6 +8,7 @@ use super::execute::{Executor, Findings, Frame, Unrolling};
 use super::layout::{Cell, Layout, Source};
 use super::memory::Memory;
 use super::temporal::Timeline;
+use crate::diagnostic::Span;
 use crate::frontend::recorder::Recorder;
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::syntax::ast::{Binary, Jump};
@@ -44,7 +45,7 @@ pub struct Scan {
     pub closing: Vec<(usize, Term)>,
     pub after: Findings,
     /// For those of them that are implications: the name, the premise and its place.
-    pub premises: Vec<(String, Term, crate::diagnostic::Span)>,
+    pub premises: Vec<(String, Term, Span)>,
 }
 
 impl Scan {
