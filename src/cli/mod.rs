@@ -144,11 +144,16 @@ pub fn main() -> ExitCode {
         }
     }
     let Arguments { command, mut common, template } = arguments;
-    common.records_visits = matches!(&command, Task::OnModel(command) if matches!(**command, Command::Testgen(_)));
     supervisor::supervise(common.clone(), !matches!(command, Task::Chore(_)), move |events| match command {
         Task::OnModel(command) => match common.batch.list_jobs.clone() {
             Some(folder) => batch::list_jobs(&command, &template, &folder, common, events),
-            None => run(&mut Session::load(command.inputs(), common, events)?, &command),
+            None => {
+                if let Command::Testgen(options) = &*command {
+                    options.make_folder()?;
+                    common.records_visits = true;
+                }
+                run(&mut Session::load(command.inputs(), common, events)?, &command)
+            }
         },
         Task::Job { .. } => unreachable!("a job is a command on a model"),
         Task::Merge { list } => batch::merge(&list, &common, &events),

@@ -117,8 +117,9 @@ impl Views {
                 }
             }
         }
-        diagnostics
-            .extend(report.suite.iter().flat_map(|suite| suite.files.iter().flat_map(|files| files.write(suite))));
+        if let Some((suite, files)) = report.suite.as_ref().and_then(|suite| Some((suite, suite.files.as_ref()?))) {
+            diagnostics.extend(files.write(suite, |path, table| paths.write(path, &report.sources, table)).err());
+        }
         diagnostics.extend(
             self.report.as_ref().and_then(|path| paths.write(path, &report.sources, &render_html(report)).err()),
         );

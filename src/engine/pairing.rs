@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use crate::ir::{Decision, Event, Map, OrderedMap, OrderedSet, Point, Sort, Term, Var, Vector, flipped};
+use crate::ir::{Decision, Event, Map, OrderedMap, OrderedSet, Point, Sort, Term, Var, Vector, Visit};
 use crate::solver::{Deadline, Lit, Solver, Stop, Workload};
 use crate::transform::Machine;
 
@@ -56,7 +56,7 @@ impl Pairing {
     ) -> OrderedMap<usize, Prospect> {
         let decision = point.decision().expect("only a decision has vectors");
         let values: Vec<Term> = decision.conditions.iter().map(|_| Term::var(Var::new("", Sort::Bool))).collect();
-        let shown = |actual: &[Term]| Term::all(actual.iter().zip(&values).map(|(one, other)| one.equals(*other)));
+        let shown = |visit: &Visit| Term::all(visit.values.iter().zip(&values).map(|(one, other)| one.equals(*other)));
         let Event { initial, state, step } = point.event(shown);
         let mut solver = Solver::new(Workload::Incremental);
         solver.assert(machine.inline(initial | state | step), 0);
@@ -97,12 +97,13 @@ impl Planner<'_> {
         fewest: &[Option<[Vector; 2]>],
     ) -> OrderedMap<usize, Prospect> {
         let (mut plan, mut open) = (OrderedMap::default(), open.to_vec());
-        let mut deciding: Vec<Vec<bool>> = Vec::new();
+        let (decision, mut deciding) = (self.decision, Vec::<Vec<bool>>::new());
         while !open.is_empty() {
             deciding.extend(in_hand.iter().skip(deciding.len()).map(|vector| self.decision.deciding(vector)));
             let completed = open.iter().enumerate().find_map(|(position, &condition)| {
                 let halves = in_hand.iter().zip(&deciding).filter(|(_, deciding)| deciding[condition]);
-                let mut pairs = halves.take(MOST_HALVES).map(|(half, _)| [half.clone(), flipped(half, condition)]);
+                let mut pairs =
+                    halves.take(MOST_HALVES).map(|(half, _)| [half.clone(), decision.flipped(half, condition)]);
                 Some((position, Prospect::Pair(pairs.find_map(|pair| self.if_possible(&pair))?)))
             });
             let (position, prospect) = completed.unwrap_or_else(|| {
@@ -125,10 +126,11 @@ impl Planner<'_> {
             let wanted = self.solver.lit(decides & !Term::any(conflicts), 0);
             let lits: Vec<Lit> = self.values.iter().map(|value| self.solver.lit(*value, 0)).collect();
             if !self.check(&[wanted])? {
-                return Ok(Prospect::Coupled);
+                // Only pairs that agree on the skipped conditions too have been ruled out.
+                return Ok(if self.decision.may_skip() { Prospect::Undecided } else { Prospect::Coupled });
             }
             let vector = lits.into_iter().map(|lit| self.solver.is_true(lit)).collect::<Result<Vector, _>>()?;
-            if let Some(pair) = self.if_possible(&[flipped(&vector, condition), vector]) {
+            if let Some(pair) = self.if_possible(&[self.decision.flipped(&vector, condition), vector]) {
                 return Ok(Prospect::Pair(pair));
             }
         }

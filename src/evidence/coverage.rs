@@ -7,8 +7,7 @@
 use super::guesses::{Dependence, MOST_UNLISTED_STEPS, Taints};
 use super::{Checked, Rejection, check_run};
 use crate::ir::{
-    EvalError, Fault, Hazard, Map, OrderedMap, OrderedSet, Point, Role, Set, Stage, State, System, Term, Trace, Var,
-    Vector,
+    EvalError, Fault, Hazard, Map, OrderedMap, OrderedSet, Point, Set, Stage, State, System, Term, Trace, Var, Vector,
 };
 
 pub struct Gauge<'a> {
@@ -16,8 +15,8 @@ pub struct Gauge<'a> {
     points: &'a [Point],
     faults: Vec<Fault>,
     dependence: Dependence<'a>,
-    /// The variables that signals show.
     visible: OrderedSet<Var>,
+    uninitialised: OrderedSet<Var>,
 }
 
 #[derive(Clone, Default)]
@@ -35,6 +34,17 @@ pub struct Reading {
     is_lost: bool,
 }
 
+impl Reading {
+    /// In the last state that was read.
+    pub fn is_certain(&self, var: Var) -> bool {
+        !self.tainted.contains_key(&var)
+    }
+
+    pub fn is_all_certain(&self) -> bool {
+        self.tainted.is_empty()
+    }
+}
+
 pub struct Measured {
     pub trace: Trace,
     pub reading: Reading,
@@ -43,12 +53,9 @@ pub struct Measured {
 impl<'a> Gauge<'a> {
     /// `unset` are the inputs that the test does not give.
     pub fn new(system: &'a System, points: &'a [Point], unset: impl IntoIterator<Item = Var>) -> Gauge<'a> {
-        let shown = system.signals.iter().flat_map(|signal| signal.shape.terms());
-        let visible: OrderedSet<Var> = shown.flat_map(Term::current_vars).collect();
-        let free = system.with_role(Role::Input).chain(system.with_role(Role::Constant));
-        let hidden = free.filter(|var| !visible.contains(var));
-        let dependence = Dependence::new(system, hidden.chain(unset));
-        Gauge { system, points, faults: system.faults(), dependence, visible }
+        let (hidden, uninitialised) = system.hidden_unknowns();
+        let dependence = Dependence::new(system, hidden.into_iter().chain(unset));
+        Gauge { system, points, faults: system.faults(), dependence, visible: system.visible(), uninitialised }
     }
 
     /// Replays the trace on the whole system, and reads it from its start.
@@ -76,8 +83,7 @@ impl<'a> Gauge<'a> {
                 }
                 (None, Some(before)) => self.read_step(reading, &trace.states[before], state, step)?,
                 (None, None) => {
-                    let is_hidden = |var: &Var| !self.visible.contains(var);
-                    reading.tainted = self.dependence.at_start(state, is_hidden);
+                    reading.tainted = self.dependence.at_start(state, &self.uninitialised);
                     self.read(reading, Stage::Initial, (state, None), 0)?;
                     self.read(reading, Stage::State, (state, None), 0)?;
                 }

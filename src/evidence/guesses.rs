@@ -4,7 +4,7 @@
 //! operands of an `And` or `Or` that one operand decides. It errs only towards dependence.
 
 use super::Rejection;
-use crate::ir::{EvalError, Evaluator, Map, Op, OrderedMap, Role, State, System, Term, Trace, Update, Var};
+use crate::ir::{EvalError, Evaluator, Map, Op, OrderedMap, OrderedSet, Role, State, System, Term, Trace, Update, Var};
 
 /// Dependence is followed step by step, so the stretches of a trace are written out.
 pub(super) const MOST_UNLISTED_STEPS: usize = 100_000;
@@ -61,11 +61,10 @@ impl<'a> Dependence<'a> {
         Dependence { system, writers, conditions, sources: sources.zip(0..).collect() }
     }
 
-    /// The taints of an initial state, in which a variable that `is_hidden` and has no initial value is a source too.
-    pub fn at_start(&self, state: &State, is_hidden: impl Fn(&Var) -> bool) -> Taints {
+    /// The taints of an initial state, in which the `unset` variables are sources too.
+    pub fn at_start(&self, state: &State, unset: &OrderedSet<Var>) -> Taints {
         let (mut tainted, writers) = (self.sources.clone(), self.system.init.writers());
-        let unset = self.system.with_role(Role::State).filter(|var| is_hidden(var) && !writers.contains_key(var));
-        tainted.extend(unset.zip(self.sources.len()..));
+        tainted.extend(unset.iter().copied().zip(self.sources.len()..));
         loop {
             let mut flow = self.flow(&tainted, state, None);
             let clean = writers.iter().filter(|(var, _)| !tainted.contains_key(*var));

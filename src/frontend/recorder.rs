@@ -27,6 +27,8 @@ pub enum Form<'e, E> {
 pub trait Logical: Sized {
     fn span(&self) -> Span;
     fn form(&self) -> Form<'_, Self>;
+    /// Of a connective: whether its right side has no value where the left settles it.
+    fn skips(&self) -> bool;
 }
 
 /// The default one is switched off.
@@ -58,7 +60,7 @@ fn address<E>(expr: &E) -> usize {
 }
 
 fn gate<E: Logical>(expr: &E, conditions: &mut OrderedMap<usize, (Span, Term)>) -> Gate {
-    let both = |left, right| Gate::And(Box::new([left, right]));
+    let both = |left, right| if expr.skips() { Gate::AndThen } else { Gate::And }(Box::new([left, right]));
     match expr.form() {
         Form::Not(inner) => !gate(inner, conditions),
         Form::Joined(connective, left, right) => match (connective, gate(left, conditions), gate(right, conditions)) {
@@ -125,8 +127,10 @@ impl Recorder {
         if let Some(Evaluation { span, gate, conditions, .. }) = self.open.pop_if(|_| is_decision)
             && !conditions.is_empty()
         {
-            let (conditions, values) = conditions.into_values().unzip();
-            let kind = SiteKind::Decision(Decision { gate, conditions });
+            let (conditions, mut values): (_, Vec<Term>) = conditions.into_values().unzip();
+            let decision = Decision { gate, conditions };
+            decision.fill(&mut values);
+            let kind = SiteKind::Decision(decision);
             self.visits.push(Visit { values, ..Visit::new(span, kind, None, reach) });
         }
     }

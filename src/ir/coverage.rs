@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use super::{Decision, OrderedMap, Stage, System, Term};
+use super::{Decision, OrderedMap, OrderedSet, Role, Stage, System, Term, Var};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug)]
@@ -85,17 +85,30 @@ impl Point {
         if let SiteKind::Decision(decision) = &self.site.kind { Some(decision) } else { None }
     }
 
-    /// Some visit happens, and its values meet `wanted`.
-    pub fn event(&self, wanted: impl Fn(&[Term]) -> Term) -> Event {
-        let at = |stage: Stage| {
+    /// Some visit happens, that meets `wanted`.
+    pub fn event(&self, mut wanted: impl FnMut(&Visit) -> Term) -> Event {
+        let mut at = |stage: Stage| {
             let visits = self.visits.iter().filter(|(own, _)| *own == stage);
-            Term::any(visits.map(|(_, visit)| visit.reach & wanted(&visit.values)))
+            Term::any(visits.map(|(_, visit)| visit.reach & wanted(visit)))
         };
         Event { initial: at(Stage::Initial), state: at(Stage::State), step: at(Stage::Step) }
     }
 }
 
 impl System {
+    /// The variables that signals show.
+    pub fn visible(&self) -> OrderedSet<Var> {
+        self.signals.iter().flat_map(|signal| signal.shape.terms()).flat_map(Term::current_vars).collect()
+    }
+
+    /// What no table of a test can set: the hidden inputs and constants, and the hidden state with no initial value.
+    pub fn hidden_unknowns(&self) -> (OrderedSet<Var>, OrderedSet<Var>) {
+        let (visible, initialised) = (self.visible(), self.init.writers());
+        let hidden = |role| self.with_role(role).filter(|var| !visible.contains(var));
+        let unset = hidden(Role::State).filter(|var| !initialised.contains_key(var));
+        (hidden(Role::Input).chain(hidden(Role::Constant)).collect(), unset.collect())
+    }
+
     /// In the order of the source. Empty unless the front end was asked to record visits.
     pub fn points(&self) -> Vec<Point> {
         let mut visits = self.visits.clone();

@@ -2,6 +2,7 @@
 //!
 //! Each occurrence is a condition of its own, so the function reads each once. A condition *decides* in a vector if
 //! flipping it alone would flip the outcome, whether or not the program can make that other vector.
+//! A condition that is skipped has no value. It is given a fixed one that masks nothing, and may differ in any pair.
 
 use std::ops::{BitAnd, Not, Range};
 
@@ -18,6 +19,8 @@ pub enum Gate {
     Constant(bool),
     Not(Box<Gate>),
     And(Box<[Gate; 2]>),
+    /// Skips its right side if the left is false.
+    AndThen(Box<[Gate; 2]>),
     Xor(Box<[Gate; 2]>),
 }
 
@@ -58,7 +61,7 @@ impl Gate {
             }
             Gate::Constant(truth) => T::from(*truth),
             Gate::Not(inner) => !inner.sweep(values, asked, deciding),
-            Gate::And(sides) | Gate::Xor(sides) => {
+            Gate::And(sides) | Gate::AndThen(sides) | Gate::Xor(sides) => {
                 let (start, left) = (deciding.len(), sides[0].sweep(values, asked, deciding));
                 let (middle, right) = (deciding.len(), sides[1].sweep(values, asked, deciding));
                 if matches!(self, Gate::Xor(_)) {
@@ -77,12 +80,41 @@ impl Gate {
             Gate::Condition(at) if *at == condition => vec![true],
             Gate::Condition(_) | Gate::Constant(_) => Vec::new(),
             Gate::Not(inner) => inner.effects(condition).into_iter().map(Not::not).collect(),
-            Gate::And(sides) | Gate::Xor(sides) => {
+            Gate::And(sides) | Gate::AndThen(sides) | Gate::Xor(sides) => {
                 match [sides[0].effects(condition), sides[1].effects(condition)].concat() {
-                    effects if effects.is_empty() || matches!(self, Gate::And(_)) => effects,
+                    effects if effects.is_empty() || !matches!(self, Gate::Xor(_)) => effects,
                     _ => vec![true, false],
                 }
             }
+        }
+    }
+
+    /// Gives the conditions from `*next` on their fixed values where they are skipped, and says where that is.
+    fn fill<T: Truth>(&self, values: &mut [T], skipped: &mut [T], next: &mut usize) {
+        match self {
+            Gate::Condition(_) => *next += 1,
+            Gate::Constant(_) => {}
+            Gate::Not(inner) => inner.fill(values, skipped, next),
+            Gate::And(sides) | Gate::Xor(sides) => sides.iter().for_each(|side| side.fill(values, skipped, next)),
+            Gate::AndThen(sides) => {
+                sides[0].fill(values, skipped, next);
+                let (start, goes_on, rows) =
+                    (*next, sides[0].sweep(values, &(0..0), &mut Vec::new()), sides[1].fewest());
+                sides[1].fill(values, skipped, next);
+                for (at, fixed) in (start..).zip(&rows[resting(&rows)].0) {
+                    values[at] = if *fixed { !(goes_on & !values[at]) } else { goes_on & values[at] };
+                    skipped[at] = !(goes_on & !skipped[at]);
+                }
+            }
+        }
+    }
+
+    fn may_skip(&self) -> bool {
+        match self {
+            Gate::Condition(_) | Gate::Constant(_) => false,
+            Gate::Not(inner) => inner.may_skip(),
+            Gate::And(sides) | Gate::Xor(sides) => sides.iter().any(Gate::may_skip),
+            Gate::AndThen(_) => true,
         }
     }
 
@@ -93,14 +125,13 @@ impl Gate {
             Gate::Condition(_) => vec![(vec![true], true), (vec![false], false)],
             Gate::Constant(truth) => vec![(Vec::new(), *truth)],
             Gate::Not(inner) => inner.fewest().into_iter().map(|(vector, value)| (vector, !value)).collect(),
-            Gate::And(sides) | Gate::Xor(sides) => {
+            Gate::And(sides) | Gate::AndThen(sides) | Gate::Xor(sides) => {
                 let (left, right) = (sides[0].fewest(), sides[1].fewest());
-                let resting = |rows: &[(Vector, bool)]| rows.iter().position(|(_, value)| *value).unwrap_or(0);
                 let (at_left, at_right) = (resting(&left), resting(&right));
                 let others = (0..right.len()).filter(|at| *at != at_right).map(|at| (at_left, at));
                 let join = |(one, other): (usize, usize)| {
                     let ((first, a), (second, b)) = (&left[one], &right[other]);
-                    ([&first[..], second].concat(), if matches!(self, Gate::And(_)) { a & b } else { a ^ b })
+                    ([&first[..], second].concat(), if matches!(self, Gate::Xor(_)) { a ^ b } else { a & b })
                 };
                 (0..left.len()).map(|at| (at, at_right)).chain(others).map(join).collect()
             }
@@ -108,13 +139,32 @@ impl Gate {
     }
 }
 
-pub fn flipped(vector: &[bool], condition: usize) -> Vector {
-    vector.iter().enumerate().map(|(at, value)| *value != (at == condition)).collect()
+/// The position of the first vector that makes a gate true, if any does.
+fn resting(rows: &[(Vector, bool)]) -> usize {
+    rows.iter().position(|(_, value)| *value).unwrap_or(0)
 }
 
 impl Decision {
     pub fn outcome<T: Truth>(&self, values: &[T]) -> T {
         self.gate.sweep(values, &(0..0), &mut Vec::new())
+    }
+
+    pub fn may_skip(&self) -> bool {
+        self.gate.may_skip()
+    }
+
+    /// Gives the skipped conditions their fixed values, and says which they are.
+    pub fn fill<T: Truth>(&self, values: &mut [T]) -> Vec<T> {
+        let mut skipped = vec![T::from(false); values.len()];
+        self.gate.fill(values, &mut skipped, &mut 0);
+        skipped
+    }
+
+    pub fn flipped(&self, vector: &[bool], condition: usize) -> Vector {
+        let mut flipped = vector.to_vec();
+        flipped[condition] ^= true;
+        self.fill(&mut flipped);
+        flipped
     }
 
     /// For each condition, whether it decides.
@@ -147,12 +197,24 @@ impl Decision {
             seen = fewest.iter().collect();
         }
         let rows: Vec<(bool, Vec<bool>)> = seen.iter().map(|row| (self.outcome(row), self.deciding(row))).collect();
+        let skipped: Option<Vec<Vector>> =
+            self.may_skip().then(|| seen.iter().map(|row| self.fill(&mut row.to_vec())).collect());
         let options = |condition: usize| {
             let side = |value: bool| {
                 let (seen, rows) = (&seen, &rows);
                 (0..rows.len()).filter(move |at| rows[*at].1[condition] && seen[*at][condition] == value)
             };
-            let twin = |at: usize| Some([at, seen.get_index_of(&flipped(seen[at], condition))?]);
+            let twin = |at: usize| {
+                let Some(skipped) = &skipped else {
+                    return Some([at, seen.get_index_of(&self.flipped(seen[at], condition))?]);
+                };
+                let agree =
+                    |other: usize, it: usize| seen[at][it] == seen[other][it] || skipped[at][it] || skipped[other][it];
+                let is_twin = |other: &usize| {
+                    rows[*other].0 != rows[at].0 && (0..seen[at].len()).all(|it| it == condition || agree(*other, it))
+                };
+                Some([at, side(false).find(is_twin)?])
+            };
             let unique: Vec<[usize; 2]> = side(true).filter_map(twin).collect();
             if !unique.is_empty() {
                 return (unique, true);

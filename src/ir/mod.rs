@@ -35,7 +35,7 @@ mod word;
 pub use action::{Action, Command, Origin, Update};
 pub use bounds::Interval;
 pub use coverage::{Event, Point, Site, SiteKind, Visit};
-pub use decision::{Decision, Gate, Pair, Vector, flipped};
+pub use decision::{Decision, Gate, Pair, Vector};
 pub use effort::effort;
 pub use eval::{EvalError, Evaluator};
 pub use fault::{Fault, FaultKind, Hazard, Stage};

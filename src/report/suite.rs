@@ -111,7 +111,8 @@ pub struct DecisionView {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct VectorView {
-    pub values: Vec<bool>,
+    /// `None` for a condition that is skipped.
+    pub values: Vec<Option<bool>>,
     pub outcome: bool,
     #[serde(flatten)]
     pub at: At,

@@ -1,33 +1,56 @@
-//! The folder that a suite is written to, with one file for each test. A test that was measured is never written over.
+//! The folder that a suite is written to, with one file for each test.
+//!
+//! People edit tests, and did not choose these names. So none is written over unless that is asked for.
 
 use std::path::{Path, PathBuf};
 
-use super::{Suite, TraceFormat, write_whole};
-use crate::diagnostic::{Diagnostic, Severity};
+use super::{Suite, TraceFormat};
+use crate::diagnostic::Diagnostic;
 
 #[derive(Clone, Debug)]
 pub struct TestFiles {
     folder: PathBuf,
     format: TraceFormat,
-    /// The measured tests, by their canonical paths.
-    taken: Vec<PathBuf>,
-    /// Measured tests lie in the folder, so it is being added to and nothing in it is replaced.
-    is_growing: bool,
+    /// The files there that are named like generated tests: those that stay, and those that the new suite replaces.
+    kept: Vec<PathBuf>,
+    replaced: Vec<PathBuf>,
 }
 
 fn refuse(folder: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::usage(format!("cannot write tests to `{}`: {cause}", folder.display()))
 }
 
+fn is_named_like_a_test(path: &Path) -> bool {
+    let number = path.file_stem().and_then(|stem| stem.to_str()?.strip_prefix("test")?.parse::<usize>().ok());
+    number.is_some() && matches!(TraceFormat::of(path), Some(TraceFormat::Csv | TraceFormat::Json))
+}
+
 impl TestFiles {
-    pub fn new(folder: &Path, format: TraceFormat, measured: &[PathBuf]) -> Result<TestFiles, Diagnostic> {
+    pub fn make_folder(folder: &Path) -> Result<(), Diagnostic> {
         if folder.ancestors().find(|part| part.exists()).is_some_and(|part| !part.is_dir()) {
             return Err(refuse(folder, "it is not a folder"));
         }
-        let taken: Vec<PathBuf> = measured.iter().flat_map(|path| path.canonicalize()).collect();
-        let whole = folder.canonicalize().ok();
-        let is_growing = taken.iter().any(|path| path.parent() == whole.as_deref());
-        Ok(TestFiles { folder: folder.into(), format, taken, is_growing })
+        std::fs::create_dir_all(folder).map_err(|error| refuse(folder, error))
+    }
+
+    /// The `measured` tests always stay.
+    pub fn new(
+        folder: &Path,
+        format: TraceFormat,
+        measured: &[PathBuf],
+        may_replace: bool,
+    ) -> Result<Self, Diagnostic> {
+        let entries = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let entries: Vec<PathBuf> = entries.map_err(|error| refuse(folder, error))?;
+        let measured: Vec<PathBuf> = measured.iter().flat_map(|path| path.canonicalize()).collect();
+        let is_measured = |path: &PathBuf| path.canonicalize().is_ok_and(|path| measured.contains(&path));
+        let (kept, replaced): (Vec<_>, Vec<_>) =
+            entries.into_iter().filter(|path| is_named_like_a_test(path)).partition(is_measured);
+        match replaced.iter().min().filter(|_| !may_replace) {
+            Some(old) => Err(refuse(folder, format!("it already holds `{}`", old.display()))
+                .help("keep the tests there with `--measure`, or delete them with `--replace`")),
+            None => Ok(TestFiles { folder: folder.into(), format, kept, replaced }),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -35,23 +58,18 @@ impl TestFiles {
     }
 
     pub fn is_free(&self, name: &str) -> bool {
-        let paths = ["csv", "json"].map(|extension| self.path(name).with_extension(extension));
-        paths.iter().flat_map(|path| path.canonicalize()).all(|path| !self.is_growing && !self.taken.contains(&path))
+        self.kept.iter().all(|path| path.file_stem().is_none_or(|stem| stem != name))
     }
 
-    /// Returns errors, and a warning if a longer suite has left tests behind.
-    pub fn write(&self, suite: &Suite) -> Vec<Diagnostic> {
-        if let Err(error) = std::fs::create_dir_all(&self.folder) {
-            return vec![refuse(&self.folder, error)];
-        }
-        let write =
-            |(test, table): (&super::TestView, _)| write_whole(&self.path(&test.name), &self.format.render(table));
-        let mut complaints = Vec::from_iter(suite.new_tests().try_for_each(write).err());
-        let stale = self.path(&format!("test{}", suite.new_tests().count() + 1));
-        if !self.is_growing && stale.exists() {
-            let message = format!("`{}` and any later tests there are not part of this suite", stale.display());
-            complaints.push(Diagnostic { severity: Severity::Warning, ..Diagnostic::usage(message) });
-        }
-        complaints
+    /// The old tests go only once all the new ones stand.
+    pub fn write(
+        &self,
+        suite: &Suite,
+        mut write: impl FnMut(&Path, &str) -> Result<(), Diagnostic>,
+    ) -> Result<(), Diagnostic> {
+        suite.new_tests().try_for_each(|(test, table)| write(&self.path(&test.name), &self.format.render(table)))?;
+        let mut stale =
+            self.replaced.iter().filter(|old| suite.new_tests().all(|(test, _)| self.path(&test.name) != **old));
+        stale.try_for_each(|old| std::fs::remove_file(old).map_err(|error| refuse(&self.folder, error)))
     }
 }

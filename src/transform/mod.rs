@@ -1,5 +1,6 @@
 //! Rewritings of a system for the engines. Each keeps the way back, so that evidence is about the original.
 
+mod certainty;
 mod equations;
 mod fairness_counter;
 mod fault_probe;
@@ -8,6 +9,7 @@ mod monitor;
 mod relevance;
 mod unspecified;
 
+pub use certainty::Certainty;
 pub use fairness_counter::FairnessCounter;
 pub use fault_probe::FaultProbe;
 pub use machine::Machine;

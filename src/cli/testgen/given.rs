@@ -34,8 +34,13 @@ pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
     Ok(files.into_iter().collect())
 }
 
-/// A test that the model does not pass gets a result of its own, and covers nothing.
-pub fn measure(session: &mut Session, model: &Rc<Model>, points: &[Point], path: &Path) -> Result<Vec<Test>, Failure> {
+/// A test that the model does not pass gets a result of its own, and is `None` here.
+pub fn measure(
+    session: &mut Session,
+    model: &Rc<Model>,
+    points: &[Point],
+    path: &Path,
+) -> Result<Vec<Option<Test>>, Failure> {
     let (leaves, mut tests) = (model.system.leaves(), Vec::new());
     let first_step = session.program.first_input_step();
     for (name, script) in Script::read_suite(path, first_step, |name| find_leaf(&leaves, name).is_some())? {
@@ -53,7 +58,7 @@ pub fn measure(session: &mut Session, model: &Rc<Model>, points: &[Point], path:
         });
         let failure = match measured {
             Ok(Ok(measured)) => {
-                tests.push(Test { name, measured, is_given: true });
+                tests.push(Some(Test { name, measured, is_given: true }));
                 continue;
             }
             Ok(Err(difference)) => difference,
@@ -62,6 +67,7 @@ pub fn measure(session: &mut Session, model: &Rc<Model>, points: &[Point], path:
         };
         let slot = session.plan(&name, Kind::Run);
         session.settle(slot, failure.by("simulation"));
+        tests.push(None);
     }
     Ok(tests)
 }

@@ -8,7 +8,7 @@ use crate::engine::{Pairing, Prospect};
 use crate::evidence::Reading;
 use crate::ir::{Event, Map, OrderedMap, OrderedSet, Pair, Point, Term, Vector};
 use crate::solver::Deadline;
-use crate::transform::Machine;
+use crate::transform::{Certainty, Machine};
 
 /// How many unique-cause pairs of a condition may turn out to be out of reach before masking is accepted.
 const MOST_SETBACKS: usize = 6;
@@ -76,9 +76,10 @@ impl<'p> Goals<'p> {
         Goals { points, asked, obstacles: Map::default(), is_thorough: false, campaigns: Map::default() }
     }
 
-    pub fn event(&self, (point, aim): &Target) -> Event {
+    /// With `certainty`, only a visit that does not rest on a hidden unknown counts.
+    pub fn event(&self, (point, aim): &Target, mut certainty: Option<&mut Certainty>) -> Event {
         let point = &self.points[*point];
-        point.event(|values| match (aim, point.decision()) {
+        let is_wanted = |values: &[Term]| match (aim, point.decision()) {
             (Aim::Side { condition, value, outcome }, Some(decision)) => {
                 let decides = decision.decides(*condition, values);
                 decides & values[*condition].negated_if(!value) & decision.outcome(values).negated_if(!outcome)
@@ -87,6 +88,10 @@ impl<'p> Goals<'p> {
                 Term::all(values.iter().zip(vector).map(|(term, value)| term.negated_if(!value)))
             }
             (Aim::Side { .. }, None) => unreachable!("only a decision has sides"),
+        };
+        point.event(|visit| {
+            let certain = visit.terms().filter_map(|term| Some(certainty.as_mut()?.of(term)));
+            Term::all(certain) & is_wanted(&visit.values)
         })
     }
 

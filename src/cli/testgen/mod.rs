@@ -19,7 +19,7 @@ use super::args::Inputs;
 use super::problem::{self, Model};
 use super::session::Session;
 use super::{Failure, Halt};
-use crate::diagnostic::Span;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::evidence::{Checked, Gauge, Measured, Reading, has_initial_state};
 use crate::ir::{Point, Set, SiteKind, Stage, System, Visit};
 use crate::report::{Kind, Outcome, Suite, TestFiles, TraceFormat};
@@ -51,6 +51,16 @@ pub struct TestOptions {
     /// The format of those files
     #[arg(long, value_enum, default_value_t = TableFormat::Csv, requires = "output")]
     format: TableFormat,
+    /// Delete the tests of an earlier run from that folder
+    #[arg(long, requires = "output")]
+    replace: bool,
+}
+
+impl TestOptions {
+    /// This comes first, so that other outputs can go there too.
+    pub fn make_folder(&self) -> Result<(), Diagnostic> {
+        self.output.as_deref().map_or(Ok(()), TestFiles::make_folder)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -90,7 +100,8 @@ pub fn testgen(session: &mut Session, options: &TestOptions) -> Result<(), Failu
         TableFormat::Csv => TraceFormat::Csv,
         TableFormat::Json => TraceFormat::Json,
     };
-    let files = options.output.as_ref().map(|folder| TestFiles::new(folder, format, &inputs)).transpose()?;
+    let files =
+        options.output.as_ref().map(|folder| TestFiles::new(folder, format, &inputs, options.replace)).transpose()?;
     files.iter().for_each(|_| session.will_write());
     // No output may replace them.
     inputs.iter().for_each(|path| _ = session.sources.add(path, ""));
@@ -100,7 +111,9 @@ pub fn testgen(session: &mut Session, options: &TestOptions) -> Result<(), Failu
     let criterion = options.cover.or(options.goals.is_empty().then_some(Criterion::Branches));
     let points = points(session, &model.system, &options.goals)?;
     let given = inputs.iter().map(|path| given::measure(session, &model, &points, path));
-    let given: Vec<Test> = given.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    let given: Vec<Option<Test>> = given.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    let failed = given.iter().filter(|test| test.is_none()).count();
+    let given: Vec<Test> = given.into_iter().flatten().collect();
     if has_initial_state(&model.system, session.deadline) == Ok(false) {
         session.settle(slot, problem::no_initial_state());
         return Ok(());
@@ -112,9 +125,13 @@ pub fn testgen(session: &mut Session, options: &TestOptions) -> Result<(), Failu
     let prover = Prover { settings: session.portfolio(&[]), deadline: checks, known: Vec::new() };
     let goals = Goals::new(&points, asked(&points, criterion));
     let job = Job { model: &model, gauge: &gauge, given: &given, criterion, files };
-    let mut generator = Generator::new(model.machine(), (goals, &gauge), job.readings(), prover, search);
+    let machine = model.machine();
+    let mut generator = Generator::new(&machine, (goals, &gauge), job.readings(), prover, search);
     let publish = |session: &mut Session, generator: &Generator| {
-        let outcome = job.publish(session, generator)?;
+        let mut outcome = job.publish(session, generator)?;
+        outcome
+            .notes
+            .extend((failed > 0).then(|| format!("the model does not pass {failed} of your tests, as shown above")));
         session.suspend(slot, outcome.clone());
         session.work_on(slot);
         Ok::<_, Failure>(outcome)

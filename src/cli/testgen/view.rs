@@ -118,7 +118,11 @@ impl Viewer<'_> {
             seen.0[point].iter().filter(|(vector, _)| !shows(vector).is_empty()).collect();
         rows.sort_by_key(|(_, place)| **place);
         let view = |(vector, place): (&Vector, &Place)| VectorView {
-            values: vector.clone(),
+            values: vector
+                .iter()
+                .zip(decision.fill(&mut vector.clone()))
+                .map(|(value, is_skipped)| (!is_skipped).then_some(*value))
+                .collect(),
             outcome: decision.outcome(vector),
             at: self.at(*place),
             shows: shows(vector),

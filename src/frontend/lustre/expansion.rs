@@ -11,7 +11,7 @@ use petgraph::prelude::DiGraphMap;
 use petgraph::visit::{DfsEvent, depth_first_search};
 
 use super::retiming::retime;
-use super::template::{Model, Stream, Template};
+use super::template::{Model, Stream};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::limits::{Allowance, inline_definitions};
 use crate::ir::{
@@ -47,6 +47,7 @@ struct Instance {
     /// Counts the calls of the node. The top node has none.
     ordinal: Option<usize>,
     active: Term,
+    is_recorded: bool,
     arguments: Vec<(Term, Span)>,
 }
 
@@ -80,7 +81,14 @@ pub fn expand(model: &Model, top: usize) -> Result<Expansion, Diagnostic> {
         premises: Map::default(),
         copies: Map::default(),
         call_counts: vec![0; model.nodes.len()],
-        waiting: [Instance { node: top, ordinal: None, active: Term::bool(true), arguments: Vec::new() }].into(),
+        waiting: [Instance {
+            node: top,
+            ordinal: None,
+            active: Term::bool(true),
+            is_recorded: true,
+            arguments: Vec::new(),
+        }]
+        .into(),
         memories: OrderedMap::default(),
         flags: OrderedMap::default(),
         allowance: Allowance::default(),
@@ -161,7 +169,7 @@ impl Expander<'_> {
             self.system.declare(copies[&waiting], Role::Defined(flag & !active), None);
             renaming.bind(Term::var(first), flag);
         }
-        self.start_calls(template, active, &mut renaming)?;
+        self.start_calls(instance, &mut renaming)?;
 
         let inputs = template.leaves_of(SignalKind::Input).zip(instance.arguments.iter().copied());
         let equations =
@@ -175,7 +183,8 @@ impl Expander<'_> {
         self.allowance.spend(0).then_some(())
     }
 
-    fn start_calls(&mut self, template: &Template, active: Term, renaming: &mut Renaming) -> Option<()> {
+    fn start_calls(&mut self, instance: &Instance, renaming: &mut Renaming) -> Option<()> {
+        let (template, active) = (&self.model.nodes[instance.node], instance.active);
         for probe in &template.probes {
             let copies = self.copies(probe.node, Some(probe.ordinal))?;
             for (stand_in, leaf) in probe.leaves.iter().zip(&self.model.nodes[probe.node].streams[&probe.stream].leaves)
@@ -198,7 +207,13 @@ impl Expander<'_> {
             }
             let arguments = call.arguments.iter().map(|(value, span)| (renaming.rewrite(*value), *span)).collect();
             let active = active & renaming.rewrite(call.clock);
-            self.waiting.push_back(Instance { node: call.node, ordinal, active, arguments });
+            self.waiting.push_back(Instance {
+                node: call.node,
+                ordinal,
+                active,
+                is_recorded: instance.is_recorded && call.is_recorded,
+                arguments,
+            });
         }
         Some(())
     }
@@ -214,7 +229,7 @@ impl Expander<'_> {
                 .hazards
                 .push(Hazard { condition: active & renaming.rewrite(hazard.condition), ..hazard.clone() });
         }
-        for Visit { site, reach, values } in &template.visits {
+        for Visit { site, reach, values } in template.visits.iter().filter(|_| instance.is_recorded) {
             let (reach, values) =
                 (active & renaming.rewrite(*reach), values.iter().map(|value| renaming.rewrite(*value)));
             self.system.visits.push((Stage::State, Visit { site: site.clone(), reach, values: values.collect() }));

@@ -55,6 +55,8 @@ pub struct Call {
     pub node: usize,
     /// The callee takes a step when this holds.
     pub clock: Term,
+    /// Whether its sites count for coverage.
+    pub is_recorded: bool,
     pub arguments: Vec<(Term, Span)>,
     /// Stand for the leaves of the callee's outputs.
     pub results: Vec<Var>,

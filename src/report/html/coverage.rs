@@ -160,7 +160,7 @@ fn write_decision(page: &mut String, sources: &Sources, decision: &DecisionView,
         write!(page, "<tr><td>{}</td><td>{}</td>", Escaped(&vector.at.test), vector.at.step)?;
         for (condition, value) in vector.values.iter().enumerate() {
             let class = if vector.shows.contains(&condition) { " class=\"marked\"" } else { "" };
-            write!(page, "<td{class}>{}</td>", letter(*value))?;
+            write!(page, "<td{class}>{}</td>", value.map_or('-', letter))?;
         }
         writeln!(page, "<th>{}</th></tr>", letter(vector.outcome))?;
     }

@@ -175,3 +175,61 @@ fn bad_options_are_refused() {
         assert!(run.status == 2 && run.stderr.contains(message), "{run}");
     }
 }
+
+#[test]
+fn a_guard_is_shown_to_decide_although_what_it_guards_is_skipped() {
+    let lustre = "node p(x : int) returns (y : bool); let y = x <> 0 and 10 div x > 2; tel";
+    let sal = "m: CONTEXT = BEGIN p: MODULE = BEGIN INPUT x : [-9..9] OUTPUT y : BOOLEAN DEFINITION y = (x /= 0 AND 10 DIV x > 2) END; END";
+    let st = program("y := BOOL_TO_INT(i <> 0 AND_THEN 10 / i > 2);");
+    for (folder, file) in
+        [(st, "m.st"), (Folder::with("m.lus", lustre), "m.lus"), (Folder::with("m.sal", sal), "m.sal")]
+    {
+        let suite = generate(&folder, &format!("{file} --cover mcdc"));
+        assert!(list(&suite["goals"]).iter().all(|goal| goal["method"] == "unique-cause"), "{suite}");
+        assert!(
+            list(&suite["decisions"][0]["vectors"]).iter().any(|it| it["values"] == json!([false, null])),
+            "{suite}"
+        );
+        assert!(list(&suite["tests"]).iter().all(|test| test["fault"].is_null()), "{suite}");
+    }
+}
+
+#[test]
+fn a_guard_on_the_next_state_is_false_in_a_dead_end() {
+    let text = "m: CONTEXT = BEGIN p: MODULE = BEGIN INPUT i : BOOLEAN OUTPUT n : [0..2] INITIALIZATION n = 0
+        TRANSITION [ n < 2 AND i' --> n' = n + 1 ] END; END";
+    assert_eq!(statuses(&generate(&Folder::with("m.sal", text), "m.sal")), ["2 covered", "2 covered"]);
+}
+
+#[test]
+fn what_only_an_assertion_calls_has_no_goals() {
+    let st = "FUNCTION F : BOOL VAR_INPUT x : INT; END_VAR IF x > 0 THEN F := TRUE; END_IF; END_FUNCTION
+        PROGRAM P VAR_INPUT x : INT; END_VAR VAR_OUTPUT y : INT; END_VAR y := x;\n//#ASSERT F(x) OR x <= 0\nEND_PROGRAM";
+    let lustre = "node f(x : int) returns (y : bool); let y = if x > 0 then true else false; tel
+        node p(x : int) returns (y : int); let y = x; assert f(x); tel";
+    for (file, text) in [("m.st", st), ("m.lus", lustre)] {
+        assert_eq!(statuses(&generate(&Folder::with(file, text), file)), ["2 covered"]);
+    }
+}
+
+#[test]
+fn a_value_that_is_not_modelled_is_steered_round_and_does_not_split_the_suite() {
+    let sine = program(
+        "z := SIN(r);\nIF a THEN y := 1; ELSIF b THEN y := 2; END_IF;\nIF z > 0.5 AND i = 77 THEN y := 3; END_IF;",
+    );
+    let run = sine.run(&["testgen", "m.st", "--json"]);
+    assert_eq!(statuses(&run.json()), ["3 covered", "3 covered", "3 covered", "3 covered", "4 unknown", "4 covered"]);
+    assert_eq!(list(&run.json()["tests"]).len(), 1, "{run}");
+}
+
+#[test]
+fn earlier_tests_are_replaced_only_on_request() {
+    let folder = program("IF a THEN y := 1; END_IF;");
+    generate(&folder, "m.st -o out --report out/r.html");
+    folder.write("out/test7.csv", "mine");
+    let run = folder.run(&["testgen", "m.st", "-o", "out"]);
+    assert!(run.status == 2 && run.stderr.contains("already holds"), "{run}");
+    assert_eq!(folder.run(&["testgen", "m.st", "-o", "new", "--junit", "new/test1.csv"]).status, 2);
+    generate(&folder, "m.st -o out --replace");
+    assert!(folder.path("out/test1.csv").exists() && !folder.path("out/test7.csv").exists());
+}

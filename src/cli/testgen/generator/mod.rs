@@ -1,7 +1,7 @@
 //! The search for tests. Tours extend one test for as long as anything new is near, and then start another. What they
 //! leave is for `pursuit`.
 //!
-//! Tests keep clear of faults and guesses where they can, but a proof is always about every run.
+//! Tests keep clear of faults and hidden unknowns where they can, but a proof is always about every run.
 
 mod pursuit;
 
@@ -14,7 +14,7 @@ use crate::engine::{Itinerary, Leg, Mesh, tour};
 use crate::evidence::{Gauge, Reading};
 use crate::ir::{Action, Command, Event, Map, Set, Sort, Stage, System, Term, Trace};
 use crate::solver::Deadline;
-use crate::transform::Machine;
+use crate::transform::{Certainty, Machine};
 
 const FIRST_TURN: Duration = Duration::from_millis(300);
 /// The most steps that a tour looks ahead, at first and once a goal is known to lie further off.
@@ -37,14 +37,17 @@ pub struct Generator<'a> {
     /// Of the user's own tests.
     given: Vec<&'a Reading>,
     gauge: &'a Gauge<'a>,
-    whole: Rc<Machine>,
-    /// The runs with no fault, no guess and no loop that is given up.
-    careful: Rc<Machine>,
+    whole: &'a Rc<Machine>,
+    /// The runs with no fault and no loop that is given up.
+    careful: System,
+    /// Absent if the model has no hidden unknowns. The system is its observer.
+    certainty: Option<(Certainty<'a>, System)>,
     prover: Prover,
     deadline: Deadline,
     /// How long one question may take. It grows from round to round.
     turn: Duration,
-    events: Map<Target, Event>,
+    /// By whether they ask for certainty.
+    events: Map<(Target, bool), Event>,
     strikes: Map<Target, usize>,
     /// For each target, the known invariants and the time with which each sieve last let it pass.
     sieved: Map<(Target, Mesh), (usize, Duration)>,
@@ -53,7 +56,7 @@ pub struct Generator<'a> {
 }
 
 fn careful(system: &System) -> System {
-    let (mut careful, faults) = (system.without_guessing(), system.faults());
+    let (mut careful, faults) = (system.clone(), system.faults());
     let harmless = |stage| !Term::any(faults.iter().filter(|one| one.stage == stage).map(|one| one.hazard.condition));
     careful.constraints.extend((harmless(Stage::State) & !Term::any(system.astray)).conjuncts());
     for (action, stage) in [(&mut careful.init, Stage::Initial), (&mut careful.step, Stage::Step)] {
@@ -65,13 +68,13 @@ fn careful(system: &System) -> System {
 impl<'a> Generator<'a> {
     /// The search ends at `deadline`.
     pub fn new(
-        whole: Rc<Machine>,
+        whole: &'a Rc<Machine>,
         (goals, gauge): (Goals<'a>, &'a Gauge<'a>),
         given: Vec<&'a Reading>,
         prover: Prover,
         deadline: Deadline,
     ) -> Generator<'a> {
-        let careful = Rc::new(Machine::new(Rc::new(careful(&whole.system))));
+        let (careful, certainty) = (careful(&whole.system), Certainty::new(&whole.system));
         let (events, strikes, sieved, forked) = Default::default();
         Generator {
             goals,
@@ -80,6 +83,7 @@ impl<'a> Generator<'a> {
             gauge,
             whole,
             careful,
+            certainty,
             prover,
             deadline,
             turn: FIRST_TURN,
@@ -95,16 +99,18 @@ impl<'a> Generator<'a> {
     }
 
     pub fn targets(&mut self) -> Vec<Target> {
-        self.goals.targets(&self.seen(), (&self.whole, &self.prover.known), self.deadline)
+        self.goals.targets(&self.seen(), (self.whole, &self.prover.known), self.deadline)
     }
 
-    fn events(&mut self, targets: &[Target]) -> Vec<Event> {
-        let new: Vec<&Target> = targets.iter().filter(|target| !self.events.contains_key(*target)).collect();
+    fn events(&mut self, targets: &[Target], must_be_certain: bool) -> Vec<Event> {
         let mut inliner = self.whole.inliner();
-        for target in new {
-            self.events.insert(target.clone(), self.goals.event(target).map(|term| inliner.rewrite(term)));
-        }
-        targets.iter().map(|target| self.events[target]).collect()
+        let event = |target: &Target| {
+            *self.events.entry((target.clone(), must_be_certain)).or_insert_with(|| {
+                let certainty = self.certainty.as_mut().filter(|_| must_be_certain).map(|(certainty, _)| certainty);
+                self.goals.event(target, certainty).map(|term| inliner.rewrite(term))
+            })
+        };
+        targets.iter().map(event).collect()
     }
 
     fn read_on(&self, draft: &mut Draft) {
@@ -129,21 +135,28 @@ impl<'a> Generator<'a> {
         targets.iter().filter(|target| self.goals.is_met(target, &seen)).cloned().collect()
     }
 
-    /// The runs that go on from a test. One that has had a fault need not avoid another.
-    fn onward(&self, draft: &Draft) -> Option<System> {
-        let machine = if draft.reading.fault.is_some() { &self.whole } else { &self.careful };
-        machine.system.starting_in(draft.trace.last())
+    /// The runs that go on from a test, or else from the start, and the events by which they meet `targets`.
+    /// A test that has had a fault need not avoid another.
+    fn onward(&mut self, from: Option<&Draft>, targets: &[Target]) -> Option<(System, Vec<Event>)> {
+        let base =
+            if from.is_some_and(|draft| draft.reading.fault.is_some()) { &*self.whole.system } else { &self.careful };
+        let certainty = self.certainty.as_ref().filter(|_| from.is_none_or(|draft| !draft.reading.is_all_certain()));
+        let mut system = certainty.map_or_else(|| base.clone(), |(_, observer)| base.observed_by(observer));
+        if let Some(Draft { trace, reading }) = from {
+            let mut state = trace.last().clone();
+            certainty.iter().for_each(|(certainty, _)| certainty.annotate(&mut state, |var| reading.is_certain(var)));
+            system = system.starting_in(&state)?;
+        }
+        let must_be_certain = certainty.is_some();
+        Some((system, self.events(targets, must_be_certain)))
     }
 
     /// One leg towards `targets`, from the end of a test or else from the start.
     fn leg(&mut self, from: Option<&Draft>, targets: &[Target], horizon: usize) -> Option<Leg> {
         self.deadline.check().ok().filter(|()| !targets.is_empty())?;
-        let machine = match from {
-            Some(draft) => Rc::new(Machine::new(Rc::new(self.onward(draft)?))),
-            None => self.careful.clone(),
-        };
+        let (system, events) = self.onward(from, targets)?;
+        let (machine, events) = (Rc::new(Machine::new(Rc::new(system))), &events);
         let can_resume = !machine.variables().any(|var| matches!(var.sort(), Sort::Array { .. }));
-        let events = &self.events(targets);
         tour(
             &machine,
             Itinerary { events, horizon, patience: self.turn, is_resumed: from.is_some(), can_resume },

@@ -9,7 +9,7 @@ use crate::cli::Failure;
 use crate::cli::testgen::goals::{Aim, Obstacle, Seen, Target};
 use crate::cli::testgen::prover::Answer;
 use crate::engine::{Mesh, impossible};
-use crate::ir::{Event, OrderedSet, Set, Term, Trace};
+use crate::ir::{Evaluator, Event, OrderedSet, Set, Term, Trace};
 use crate::solver::{Deadline, Stop};
 
 /// The most steps that a detour looks ahead.
@@ -18,7 +18,8 @@ const FURTHEST: usize = 40;
 const LEAST_DETOUR: Duration = Duration::from_millis(250);
 /// The vectors of a unique-cause pair get no longer turns than this, since there are other pairs.
 const VECTOR_PATIENCE: Duration = Duration::from_secs(1);
-const DOUBTFUL: &str = "every run that was found to it depends on a value that is not modelled or not initialised";
+const DOUBTFUL: &str = "it is met only by way of a value that is not modelled or not initialised";
+const ASTRAY: &str = "a loop may take more rounds than are modelled; `--unroll` sets how many";
 
 fn is_vector((_, aim): &Target) -> bool {
     matches!(aim, Aim::Vector(vector) if !vector.is_empty())
@@ -40,16 +41,20 @@ impl Generator<'_> {
             {
                 continue;
             }
+            let open = group.len();
             group.retain(|target| !tried.contains(target));
             // If half of a pair is out of reach, so is every vector for it.
             if group.iter().any(|target| !is_vector(target)) {
                 group.retain(|target| !is_vector(target));
             }
+            // An engine starts afresh in each turn, so the last few targets get long ones at once.
+            let share = self.deadline.remaining().map_or(turn, |left| left / (3 * open as u32));
             group.truncate(if is_alone { 1 } else { usize::MAX });
             let Some(first) = group.first().cloned() else {
                 self.turn *= 4;
                 return Ok(true);
             };
+            let turn = if group.len() > 1 || is_vector(&first) { turn } else { turn.max(share) };
             let Err(stop) = self.settle(&group, turn)? else { continue };
             match stop {
                 _ if group.len() > 1 => is_alone = true,
@@ -71,8 +76,8 @@ impl Generator<'_> {
             return Ok(false);
         }
         let targets = if mesh == Mesh::Coarse { &new } else { targets };
-        let (events, deadline) = (self.events(targets), self.deadline.earlier(Deadline::after(turn * 2)));
-        let dead = impossible((&self.whole, &self.prover.known), &events, mesh, deadline);
+        let (events, deadline) = (self.events(targets, false), self.deadline.earlier(Deadline::after(turn * 2)));
+        let dead = impossible((self.whole, &self.prover.known), &events, mesh, deadline);
         let dead: Vec<Target> = dead.into_iter().map(|at| targets[at].clone()).collect();
         let has_settled = !dead.is_empty() && self.settle(&dead, turn)?.is_ok();
         // One of them may have been reached instead, in the base case.
@@ -117,7 +122,7 @@ impl Generator<'_> {
 
     /// Proves all of `group` unreachable, or covers some of it.
     fn settle(&mut self, group: &[Target], turn: Duration) -> Result<Result<(), Stop>, Failure> {
-        let (events, start, system) = (self.events(group), Instant::now(), self.whole.system.clone());
+        let (events, start, system) = (self.events(group, false), Instant::now(), self.whole.system.clone());
         let within_turn = |deadline: Deadline| deadline.earlier(Deadline::after(turn));
         // A run that has gone astray might do anything.
         let astray = system.astray.map(|state| Event { state, initial: Term::bool(false), step: Term::bool(false) });
@@ -130,20 +135,17 @@ impl Generator<'_> {
                 return Ok(Ok(()));
             }
         };
-        let is_useful = |draft: &Draft| !self.met_by(draft, group).is_empty();
-        let witness = if any.reading.fault.is_none() && is_useful(&any) {
+        let witness = if any.reading.fault.is_none() && !self.met_by(&any, group).is_empty() {
             any
         } else {
-            // What is not initialised is often overwritten in the first step.
-            let never = Term::bool(false);
-            let later = |event: &Event| Event { initial: never, state: never, step: event.step | event.state.primed() };
-            let events = if any.trace.steps() == 0 { events.iter().map(later).collect() } else { events };
-            match self.prover.find(&self.careful.system, &events, within_turn(self.deadline)).map(|run| self.draft(run))
-            {
+            let is_astray = Evaluator::new(any.trace.last(), None).holds(Term::any(system.astray)) == Ok(true);
+            let (careful, events) = self.onward(None, group).expect("runs can always start");
+            let is_useful = |draft: &Draft| !self.met_by(draft, group).is_empty();
+            match self.prover.find(&careful, &events, within_turn(self.deadline)).map(|run| self.draft(run)) {
                 Ok(draft) if is_useful(&draft) => draft,
                 _ if is_useful(&any) => any,
                 Err(Some(stop)) => return Ok(Err(stop)),
-                _ => return Ok(Err(Stop::GaveUp(DOUBTFUL.into()))),
+                _ => return Ok(Err(Stop::GaveUp(if is_astray { ASTRAY } else { DOUBTFUL }.into()))),
             }
         };
         self.adopt(witness, group, start.elapsed());
@@ -168,8 +170,8 @@ impl Generator<'_> {
         let rest = if witness.stretches.is_empty() {
             self.leg(Some(&draft), prize, FURTHEST.min(witness.steps() + NEAR)).map(|leg| leg.trace)
         } else {
-            let events = self.events(prize);
-            self.onward(&draft).and_then(|onward| self.prover.find(&onward, &events, self.deadline).ok())
+            self.onward(Some(&draft), prize)
+                .and_then(|(onward, events)| self.prover.find(&onward, &events, self.deadline).ok())
         };
         self.deadline = deadline;
         let longer = rest.map(|rest| self.joined(draft, rest));

@@ -49,7 +49,8 @@ impl<'a> Checker<'a> {
         }
         let results = outputs.variables("", false);
         let value = Typed::of_variables(&outputs, &results);
-        self.node_scope().template.calls.push(Call { node: position, clock, arguments, results, span });
+        let is_recorded = self.recorder.is_on;
+        self.node_scope().template.calls.push(Call { node: position, clock, is_recorded, arguments, results, span });
         Some(value)
     }
 
@@ -98,8 +99,9 @@ impl<'a> Checker<'a> {
         let ExprKind::Call(callee, args) = &call.kind else {
             return self.error(call.span, "expected the call that `condact` is to run");
         };
-        let (active, initial) =
-            (self.reached(|_| Term::bool(true), |checker| checker.formula(clock)), self.tuple(defaults));
+        let active = self.reached(|_| Term::bool(true), |checker| checker.formula(clock));
+        let first = self.scope.as_mut().filter(|_| self.recorder.is_on).map(|scope| scope.first(span));
+        let initial = self.reached(|_| Term::all(first) & !Term::all(active), |checker| checker.tuple(defaults));
         self.recorder.test(clock.span, Term::bool(true), Term::all(active), [Some(call.span), None]);
         let value = self.node_call(callee, args, active.unwrap_or(Term::bool(true)), call.span)?;
         let (active, initial) = active.zip(initial)?;

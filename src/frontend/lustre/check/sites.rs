@@ -5,13 +5,17 @@
 
 use super::Checker;
 use crate::diagnostic::Span;
-use crate::frontend::lustre::syntax::ast::{Binary, Expr, ExprKind, Ident, Node, Statement, Unary};
+use crate::frontend::lustre::syntax::ast::{Binary, Expr, ExprKind, Ident, Node, Selector, Statement, Unary};
 use crate::frontend::recorder::{Connective, Form, Logical};
 use crate::ir::{SiteKind, Term};
 
 impl Logical for Expr {
     fn span(&self) -> Span {
         self.span
+    }
+
+    fn skips(&self) -> bool {
+        matches!(&self.kind, ExprKind::Binary(_, operands) if may_fault(&operands[1]))
     }
 
     fn form(&self) -> Form<'_, Expr> {
@@ -32,6 +36,23 @@ impl Logical for Expr {
             }
             _ => Form::Other,
         }
+    }
+}
+
+/// Whether it has a divisor or an index that is not a literal.
+fn may_fault(expr: &Expr) -> bool {
+    let is_computed = |operand: &Expr| !matches!(operand.kind, ExprKind::Integer(_) | ExprKind::Real(_));
+    let is_risky = |selector: &Selector| matches!(selector, Selector::Index(index) if is_computed(index));
+    match &expr.kind {
+        ExprKind::Binary(Binary::Over | Binary::Div | Binary::Mod, operands) if is_computed(&operands[1]) => true,
+        ExprKind::Binary(_, operands) => operands.iter().any(may_fault),
+        ExprKind::Unary(Unary::Not | Unary::Minus, operand) => may_fault(operand),
+        ExprKind::If(parts) => parts.iter().any(may_fault),
+        ExprKind::Call(_, parts) | ExprKind::Tuple(parts) | ExprKind::Array(parts) => parts.iter().any(may_fault),
+        ExprKind::Record(_, fields) => fields.iter().any(|(_, value)| may_fault(value)),
+        ExprKind::Select(whole, selector) => is_risky(selector) || may_fault(whole),
+        ExprKind::Update(whole, selector, part) => is_risky(selector) || may_fault(whole) || may_fault(part),
+        _ => false,
     }
 }
 

@@ -5,12 +5,27 @@
 use super::{Fallible, Lowerer};
 use crate::diagnostic::Span;
 use crate::frontend::recorder::{Connective, Form, Logical};
-use crate::frontend::sal::tree::{self, Expr, ExprKind, Operator};
+use crate::frontend::sal::tree::{self, Expr, ExprKind, Operator, Step};
 use crate::ir::{OrderedMap, Role, SiteKind, Stage, System, Term, Visit};
+
+/// Whether it has a divisor, an index or an argument that is not a literal.
+fn may_lack_value(expr: &Expr) -> bool {
+    let mut found = match &*expr.kind {
+        ExprKind::Binary(Operator::Divide | Operator::Div | Operator::Mod, _, operand)
+        | ExprKind::Access(_, Step::Apply(operand)) => !matches!(*operand.kind, ExprKind::Number(_)),
+        _ => false,
+    };
+    expr.for_each_child(|child| found = found || may_lack_value(child));
+    found
+}
 
 impl Logical for Expr {
     fn span(&self) -> Span {
         self.span
+    }
+
+    fn skips(&self) -> bool {
+        matches!(&*self.kind, ExprKind::Binary(_, _, right) if may_lack_value(right))
     }
 
     fn form(&self) -> Form<'_, Expr> {
@@ -68,16 +83,18 @@ impl Lowerer<'_> {
         };
         on_firing.push(Visit::new(test.span, SiteKind::Branch("lets its command fire"), body, guard));
         let refusal = Visit::new(test.span, SiteKind::Branch("is false"), None, belongs);
-        for visit in visits.iter().chain([&refusal]).map(|visit| visit.only_if(!guard)) {
-            let is_choice = |var| system.variables.get(&var).is_some_and(|variable| variable.role == Role::Choice);
-            let is_on_step = |term: Term| term.has_next() || term.current_vars().into_iter().any(is_choice);
-            let stage = match primed {
-                false => Stage::Initial,
-                true if visit.terms().any(is_on_step) => Stage::Step,
-                true => Stage::State,
-            };
-            system.visits.push((stage, visit));
-        }
+        let is_choice = |var| system.variables.get(&var).is_some_and(|variable| variable.role == Role::Choice);
+        let is_on_step = |term: Term| term.has_next() || term.current_vars().into_iter().any(is_choice);
+        // No step may exist, but what the guard asks of the state alone can already refuse one.
+        let refuses = !Term::all(guard.conjuncts().into_iter().filter(|part| !is_on_step(*part)));
+        let refused =
+            visits.iter().chain([&refusal]).map(|visit| visit.only_if(!guard)).chain([refusal.only_if(refuses)]);
+        let staged = |visit: Visit| match primed {
+            false => (Stage::Initial, visit),
+            true if visit.terms().any(is_on_step) => (Stage::Step, visit),
+            true => (Stage::State, visit),
+        };
+        system.visits.extend(refused.map(staged).collect::<Vec<_>>());
         // Every site is listed, even if this command is left out as one that cannot fire.
         system.visits.extend(on_firing.iter().map(|visit| (Stage::State, visit.only_if(Term::bool(false)))));
         on_firing

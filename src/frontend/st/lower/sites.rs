@@ -1,12 +1,11 @@
 //! The sites of the code that the entry can call. Execution skips what is plainly dead, so they are listed beforehand.
 
-use super::layout::reachable;
 use crate::diagnostic::Span;
 use crate::frontend::recorder::{Connective, Form, Logical, Recorder};
 use crate::frontend::st::syntax::ast::Binary;
 use crate::frontend::st::tree::{Expr, ExprKind, Operation, Place, Project, Statement, StatementKind};
 use crate::frontend::st::types::Scalar;
-use crate::ir::{SiteKind, Term, Visit};
+use crate::ir::{OrderedSet, SiteKind, Term, Visit};
 
 pub const CHOSEN: SiteKind = SiteKind::Branch("is chosen");
 pub const UNMATCHED: SiteKind = SiteKind::Branch("matches no label");
@@ -14,6 +13,10 @@ pub const UNMATCHED: SiteKind = SiteKind::Branch("matches no label");
 impl Logical for Expr {
     fn span(&self) -> Span {
         self.span
+    }
+
+    fn skips(&self) -> bool {
+        matches!(self.kind, ExprKind::Apply(Operation::Binary(Binary::AndThen | Binary::OrElse | Binary::Implies), _))
     }
 
     fn form(&self) -> Form<'_, Expr> {
@@ -55,76 +58,90 @@ pub fn loop_test(recorder: &mut Recorder, condition: &Expr, reach: Term, holds: 
     }
 }
 
+struct Walk {
+    recorder: Recorder,
+    /// Those that code calls, which leaves out any that only assertions do.
+    units: OrderedSet<usize>,
+}
+
 /// One visit that never happens for each site.
 pub fn list(project: &Project, entry: usize) -> Vec<Visit> {
-    let mut recorder = Recorder::new(true);
-    reachable(project, entry, &[]).0.iter().for_each(|unit| statements(&mut recorder, &project.units[*unit].body));
-    recorder.visits
+    let mut walk = Walk { recorder: Recorder::new(true), units: [entry].into_iter().collect() };
+    let mut next = 0;
+    while let Some(&unit) = walk.units.get_index(next) {
+        statements(&mut walk, &project.units[unit].body);
+        next += 1;
+    }
+    walk.recorder.visits
 }
 
 fn extent(body: &[Statement]) -> Option<Span> {
     Some(body.first()?.span.to(body.last()?.span))
 }
 
-fn statements(recorder: &mut Recorder, body: &[Statement]) {
+fn statements(walk: &mut Walk, body: &[Statement]) {
     let never = Term::bool(false);
     for Statement { kind, span } in body.iter().filter(|statement| is_code(&statement.kind)) {
-        recorder.note(*span, SiteKind::Statement, None, never);
+        walk.recorder.note(*span, SiteKind::Statement, None, never);
         match kind {
             StatementKind::Assign(target, value) => {
-                indices(recorder, &target.place);
-                expression(recorder, value);
+                indices(walk, &target.place);
+                expression(walk, value);
             }
-            StatementKind::Locate(place) => indices(recorder, place),
-            StatementKind::Evaluate(call) => expression(recorder, call),
+            StatementKind::Locate(place) => indices(walk, place),
+            StatementKind::Evaluate(call) => expression(walk, call),
             StatementKind::If(arms, otherwise) => {
                 for (at, (condition, body)) in arms.iter().enumerate() {
                     let rest = arms.get(at + 1).map(|(next, _)| next.span.to(*span)).or(extent(otherwise));
-                    recorder.test(condition.span, never, never, [extent(body), rest]);
-                    expression(recorder, condition);
-                    statements(recorder, body);
+                    walk.recorder.test(condition.span, never, never, [extent(body), rest]);
+                    expression(walk, condition);
+                    statements(walk, body);
                 }
-                statements(recorder, otherwise);
+                statements(walk, otherwise);
             }
             StatementKind::Case(selector, arms, otherwise) => {
-                expression(recorder, selector);
+                expression(walk, selector);
                 for arm in arms {
-                    recorder.note(arm.span, CHOSEN, extent(&arm.body), never);
-                    statements(recorder, &arm.body);
+                    walk.recorder.note(arm.span, CHOSEN, extent(&arm.body), never);
+                    statements(walk, &arm.body);
                 }
-                recorder.note(selector.span, UNMATCHED, extent(otherwise), never);
-                statements(recorder, otherwise);
+                walk.recorder.note(selector.span, UNMATCHED, extent(otherwise), never);
+                statements(walk, otherwise);
             }
             StatementKind::For(range, body) => {
-                [&range.from, &range.to, &range.by].into_iter().for_each(|end| expression(recorder, end));
-                count(recorder, *span, never, never, body);
-                statements(recorder, body);
+                indices(walk, &range.counter);
+                [&range.from, &range.to, &range.by].into_iter().for_each(|end| expression(walk, end));
+                count(&mut walk.recorder, *span, never, never, body);
+                statements(walk, body);
             }
             StatementKind::While(condition, body) | StatementKind::Repeat(body, condition) => {
                 let guarded = if matches!(kind, StatementKind::While(..)) { &body[..] } else { &[] };
-                loop_test(recorder, condition, never, never, guarded);
-                expression(recorder, condition);
-                statements(recorder, body);
+                loop_test(&mut walk.recorder, condition, never, never, guarded);
+                expression(walk, condition);
+                statements(walk, body);
             }
             StatementKind::Jump(_) | StatementKind::Assert(..) => {}
         }
     }
 }
 
-fn indices(recorder: &mut Recorder, place: &Place) {
-    place.indices.iter().for_each(|index| expression(recorder, &index.value));
+fn indices(walk: &mut Walk, place: &Place) {
+    place.indices.iter().for_each(|index| expression(walk, &index.value));
 }
 
-fn expression(recorder: &mut Recorder, expr: &Expr) {
-    let entered = recorder.enter(expr);
+fn expression(walk: &mut Walk, expr: &Expr) {
+    let entered = walk.recorder.enter(expr);
     match &expr.kind {
-        ExprKind::Read(place) => indices(recorder, place),
-        ExprKind::Apply(_, operands) => operands.iter().for_each(|operand| expression(recorder, operand)),
+        ExprKind::Read(place) => indices(walk, place),
+        ExprKind::Apply(_, operands) => operands.iter().for_each(|operand| expression(walk, operand)),
         ExprKind::Call(call) => {
+            walk.units.insert(call.unit);
             let inputs = call.inputs.iter().map(|(_, value)| value);
-            call.enable.iter().chain(inputs).for_each(|value| expression(recorder, value));
+            call.enable.iter().chain(inputs).for_each(|value| expression(walk, value));
+            let targets = call.outputs.iter().map(|(target, _)| &target.place);
+            call.instance.iter().chain(&call.references).chain(targets).for_each(|place| indices(walk, place));
         }
         _ => {}
     }
-    recorder.leave(entered, None, Term::bool(false));
+    walk.recorder.leave(entered, None, Term::bool(false));
 }
