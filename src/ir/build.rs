@@ -140,6 +140,11 @@ impl Term {
         if negate { !self } else { self }
     }
 
+    /// The element of nested arrays, with the outermost index first.
+    pub fn select_all(self, indices: &[Term]) -> Term {
+        indices.iter().fold(self, |array, index| array.select(*index))
+    }
+
     pub fn select(self, index: Term) -> Term {
         let Sort::Array { element, .. } = self.sort() else { unreachable!("{self:?} is not an array") };
         if let (Op::Store, &[array, written, value]) = (self.op(), self.args())

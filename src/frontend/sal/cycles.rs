@@ -225,9 +225,7 @@ impl Collector<'_> {
 
     fn key(&self, index: &Expr) -> Key {
         fn mentions_local(expr: &Expr) -> bool {
-            let mut found = matches!(*expr.kind, ExprKind::Local(_));
-            expr.for_each_child(|child| found = found || mentions_local(child));
-            found
+            matches!(*expr.kind, ExprKind::Local(_)) || expr.any_child(mentions_local)
         }
         match &*index.kind {
             ExprKind::Local(id) => self.keys.get(id).cloned().unwrap_or(Key::Computed),

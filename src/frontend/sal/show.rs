@@ -280,17 +280,16 @@ impl<'a> Printer<'a> {
     }
 
     fn selection(&mut self, array: Term, mut indices: Vec<Term>) -> Text {
-        let select = |array: Term, indices: &[Term]| indices.iter().fold(array, |array, index| array.select(*index));
         match (array.op(), array.args()) {
             (Op::Select, &[inner, index]) => {
                 indices.insert(0, index);
                 self.selection(inner, indices)
             }
             (Op::Store, &[inner, index, element]) => {
-                self.text(index.equals(indices[0]).ite(select(element, &indices[1..]), select(inner, &indices)))
+                self.text(index.equals(indices[0]).ite(element.select_all(&indices[1..]), inner.select_all(&indices)))
             }
             (Op::Var(var) | Op::Next(var), _) => self.variable(*var, &indices),
-            _ => self.conditional(array, |this, branch| this.text(select(branch, &indices)).0),
+            _ => self.conditional(array, |this, branch| this.text(branch.select_all(&indices)).0),
         }
     }
 

@@ -368,6 +368,12 @@ impl Expr {
         }
     }
 
+    pub fn any_child(&self, mut test: impl FnMut(&Expr) -> bool) -> bool {
+        let mut found = false;
+        self.for_each_child(|child| found = found || test(child));
+        found
+    }
+
     /// For `x'[i].f`: the slot of x, whether it is primed, and the steps.
     pub fn as_place(&self) -> Option<(usize, bool, Vec<&Step>)> {
         match &*self.kind {

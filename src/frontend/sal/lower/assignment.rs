@@ -191,7 +191,7 @@ impl Lowerer<'_> {
                     .iter()
                     .map(|var| Var::create(var.name().into(), var.sort(), Interval::ALL, true))
                     .collect();
-                let element = write.indices.iter().fold(scalar, |array, index| array.select(*index));
+                let element = scalar.select_all(&write.indices);
                 let kept = (site.when | element.primed().equals(element)).rewrite(|term| {
                     site.bound.iter().position(|var| Term::var(*var) == term).map(|at| Term::var(anywhere[at]))
                 });
@@ -236,7 +236,7 @@ impl Effects {
 
 impl Write {
     fn place(&self, variable: Term) -> Term {
-        self.indices.iter().fold(variable, |array, index| array.select(*index))
+        variable.select_all(&self.indices)
     }
 
     fn equation(&self, variable: Term) -> Term {

@@ -84,9 +84,7 @@ fn fractions(equations: impl Iterator<Item = (Var, Term)>) -> Names {
 }
 
 fn has_prime(expr: &Expr) -> bool {
-    let mut found = matches!(*expr.kind, ExprKind::State { primed: true, .. });
-    expr.for_each_child(|child| found = found || has_prime(child));
-    found
+    matches!(*expr.kind, ExprKind::State { primed: true, .. }) || expr.any_child(has_prime)
 }
 
 /// The variables that are read in the state that a step or the initialisation is still making.

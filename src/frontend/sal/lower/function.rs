@@ -102,7 +102,7 @@ impl Lowerer<'_> {
             }
             Callable::Stored { domain, arrays, .. } => {
                 let indices = self.indices(domain, arrays, argument)?;
-                let value = arrays.map(&mut |array| indices.iter().fold(array, |array, index| array.select(*index)));
+                let value = arrays.map(&mut |array| array.select_all(&indices));
                 Ok(Partial { value: Some(value), defined: self.contains(domain, argument)? })
             }
             Callable::Closure(closure) if closure.is_array => {

@@ -26,6 +26,13 @@ pub struct Built {
     places: Vec<Value>,
 }
 
+impl Built {
+    /// For a formula about the module.
+    fn env(&self) -> Env {
+        Env::default().with_state(self.places.iter().cloned())
+    }
+}
+
 impl Lowerer<'_> {
     pub fn system(&mut self, module: &Module, scope: ScopeId) -> Fallible<Rc<Built>> {
         let mut fingerprint = String::new();
@@ -75,7 +82,7 @@ impl Lowerer<'_> {
             }
         }
         self.place = formula.span;
-        let env = Env::default().with_state(built.places.iter().cloned());
+        let env = built.env();
         self.trusts_known = !self.has_inner_operator(formula, true);
         self.history = Some(Default::default());
         let (formula, hazards) = self.collecting(|this| this.term(formula, &env))?;
@@ -93,7 +100,7 @@ impl Lowerer<'_> {
     }
 
     pub fn observation(&mut self, built: &Built, expr: &Expr) -> Fallible<Shape> {
-        let env = Env::default().with_state(built.places.iter().cloned());
+        let env = built.env();
         match self.value(expr, &env)? {
             Value::Scalar(term) => Ok(Shape::Scalar(term)),
             value => self.domain(&expr.ty, &env).and_then(|domain| self.shape(&value, &domain)),
@@ -113,7 +120,7 @@ impl Lowerer<'_> {
             .system(&assertion.module, scope)
             .ok()
             .filter(|_| [Path::This, Path::All].map(always).contains(&builtin))?;
-        let term = self.term(premise, &Env::default().with_state(built.places.iter().cloned())).ok()?;
+        let term = self.term(premise, &built.env()).ok()?;
         (!term.is_temporal()).then_some((term, premise.span))
     }
 
@@ -128,11 +135,7 @@ impl Lowerer<'_> {
             {
                 self.has_inner_operator(argument, false)
             }
-            _ => {
-                let mut found = false;
-                expr.for_each_child(|child| found = found || self.has_inner_operator(child, false));
-                found
-            }
+            _ => expr.any_child(|child| self.has_inner_operator(child, false)),
         }
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Checker, Declared, GlobalItem, Scope, TypeItem, Variable};
 use crate::diagnostic::Span;
 use crate::frontend::st::syntax::ast::{self, Declaration, Marking, Name, Storage, TypeKind, UnitKind};
-use crate::frontend::st::syntax::unsupported;
+use crate::frontend::st::syntax::{features_of, unsupported};
 use crate::frontend::st::tree::{GlobalKind, Place, Root};
 use crate::frontend::st::types::{Array, Enumerated, Field, Integer, MAX_CELLS, Record, Scalar, Type};
 use crate::ir::{OrderedMap, Term};
@@ -97,9 +97,7 @@ impl<'a> Checker<'a> {
             }
             _ if key == "STOPWATCH" && self.scope.is_standard => scalar(Type::Stopwatch, Term::number(0)),
             _ => {
-                if let Some((features, _)) =
-                    UNSUPPORTED_TYPES.iter().find(|(_, names)| names.split(' ').any(|known| known == key))
-                {
+                if let Some(features) = features_of(&key, &UNSUPPORTED_TYPES) {
                     self.diagnostics.push(unsupported(name.span, features));
                 } else {
                     let known: Vec<String> = self.types.iter().flat_map(|types| types.keys().cloned()).collect();

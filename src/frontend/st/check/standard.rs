@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Checker, Declared};
 use crate::diagnostic::Span;
 use crate::frontend::st::syntax::ast::{self, Argument, Binary, Name};
-use crate::frontend::st::syntax::unsupported;
+use crate::frontend::st::syntax::{features_of, unsupported};
 use crate::frontend::st::tree::{Expr, GlobalKind, Operation};
 use crate::frontend::st::types::{Integer, Scalar, Type};
 use crate::ir::Term;
@@ -187,7 +187,7 @@ impl Checker<'_> {
 
     fn unknown_function(&mut self, name: &Name) -> Expr {
         let key = name.key();
-        if let Some((features, _)) = UNSUPPORTED.iter().find(|(_, names)| names.split(' ').any(|known| known == key)) {
+        if let Some(features) = features_of(&key, &UNSUPPORTED) {
             return self.report(unsupported(name.span, features), name.span);
         }
         let units: Vec<&str> = self.units.iter().map(|(unit, _)| &*unit.name.text).collect();

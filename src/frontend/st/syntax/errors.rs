@@ -1,7 +1,7 @@
 //! The wording of syntax errors. A feature that is not supported is named, not left to look like a slip.
 
 use super::lexer::{Token, Word, keyword};
-use super::{Builder, unsupported};
+use super::{Builder, features_of, unsupported};
 use crate::diagnostic::Diagnostic;
 use crate::frontend::parsing::{Phrase, describe};
 
@@ -82,7 +82,7 @@ impl Builder<'_> {
         let precedes_name = self.token(index + 1) == Some(Token::Word(Word::Name));
         let is_used_as_name = [":=", ":", "=", "."].contains(&self.text_of(index + 1));
         let word = self.text_of(index).to_ascii_uppercase();
-        let (features, _) = UNSUPPORTED.iter().find(|(_, words)| words.split(' ').any(|known| known == word))?;
+        let features = features_of(&word, &UNSUPPORTED)?;
         let is_feature =
             word == "REF" || word == "UNION" || ((is_refused || opens_line || precedes_name) && !is_used_as_name);
         is_feature.then(|| unsupported(span, features))

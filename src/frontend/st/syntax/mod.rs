@@ -44,6 +44,11 @@ pub fn unsupported(span: Span, features: &str) -> Diagnostic {
     Diagnostic::error(span, format!("{features} are not supported"))
 }
 
+/// The features that `word` belongs to, in a table of features and their words.
+pub fn features_of(word: &str, table: &[(&'static str, &str)]) -> Option<&'static str> {
+    table.iter().find(|(_, words)| words.split(' ').any(|known| known == word)).map(|(features, _)| *features)
+}
+
 /// `marker` tells the grammar that a fragment follows.
 fn parse(file: FileId, text: &str, marker: Option<Token>, diagnostics: &mut Vec<Diagnostic>) -> Parsed {
     let (mut tokens, near_misses) = lexer::tokenize(text);
