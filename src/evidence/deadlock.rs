@@ -1,7 +1,7 @@
 //! The check of a deadlock: the trace is a run, and a fresh solver finds no step out of its last state.
 //! The same solver says what stops each command.
 
-use super::induction::{effects, state_conditions};
+use super::relation::{definitions, effects, state_conditions};
 use super::{Checked, Rejection, check_run, require};
 use crate::ir::{Command, Evaluator, Interval, Sort, State, System, Term, Trace, Value, Var};
 use crate::solver::{Deadline, Solver, Stop, Workload};
@@ -80,7 +80,7 @@ fn leaving(system: &System, state: &State, workload: Workload) -> Solver {
     for var in system.variables.keys().filter(|var| !system.is_choice(**var)) {
         solver.assert(has_value(Term::var(*var), &state[var]), 0);
     }
-    system.definitions().for_each(|(var, value)| solver.assert(Term::var(var).equals(value), 1));
+    definitions(system).for_each(|equation| solver.assert(equation, 1));
     solver
 }
 

@@ -3,7 +3,7 @@
 //! A loop can be cut out of a run only if the later state can be entered wherever the earlier one can. So hidden
 //! inputs are left out only after the solver has shown that entering a state never depends on them.
 
-use super::induction::{effects, state_conditions};
+use super::relation::{definitions, effects, state_conditions};
 use crate::ir::{Rewriter, System, Term, Var};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 
@@ -20,8 +20,7 @@ fn decide_entry(system: &System, hidden: &[Var], initial: bool) -> Result<bool, 
     for var in hidden.iter().copied().chain(system.definitions().map(|(var, _)| var)) {
         twin.bind(target(var), target(var.twin(false)));
     }
-    let definitions = system.definitions().map(|(var, value)| Term::var(var).equals(value));
-    let is_state = Term::all(definitions.chain(state_conditions(system)));
+    let is_state = Term::all(definitions(system).chain(state_conditions(system)));
     let (is_new_state, enters) =
         (if initial { is_state } else { is_state.primed() }, Term::all(effects(system, initial)));
     let mut solver = Solver::new(Workload::Fresh);

@@ -6,12 +6,12 @@
 use std::borrow::Cow;
 
 use super::guesses::check_independence;
-use super::induction::{effects, state_conditions};
+use super::relation::{effects, state_conditions};
 use super::{Checked, Rejection, require, temporal};
 use crate::ir::{
-    Action, Command, Evaluator, Fault, Logic, Map, Property, Role, Sort, Stage, State, System, Term, Trace, Var,
+    Action, Command, Evaluator, Fault, Logic, Map, Number, Property, Role, Sort, Stage, State, Stretch, System, Term,
+    Trace, Var, even_ranges,
 };
-use crate::ir::{Number, Stretch, even_ranges};
 use crate::solver::Stop;
 
 /// The trace is a run of the system that violates the property, an invariant or an LTL formula.

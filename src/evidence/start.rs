@@ -3,15 +3,14 @@
 //! The solver only samples a quantifier over an infinite type, so its "yes" counts once the evaluator agrees.
 
 use super::check_run;
-use super::induction::{effects, state_conditions};
+use super::relation::{definitions, effects, state_conditions};
 use crate::ir::{EvalError, Linear, Number, Op, Sort, System, Term, Trace, Var};
 use crate::solver::{Deadline, Solver, Stop, Workload};
 
 const MOST_INSTANCES: usize = 24;
 
 pub fn has_initial_state(system: &System, deadline: Deadline) -> Result<bool, Stop> {
-    let definitions = system.definitions().map(|(var, value)| Term::var(var).equals(value));
-    let starts = Term::all(definitions.chain(state_conditions(system)).chain(effects(system, true)));
+    let starts = Term::all(definitions(system).chain(state_conditions(system)).chain(effects(system, true)));
     let mut solver = Solver::new(Workload::Fresh);
     solver.assert(starts.rewrite(with_instances), 0);
     let is_possible = solver.check(&[], deadline)?;

@@ -11,7 +11,8 @@ pub struct Until {
 }
 
 impl Term {
-    /// A temporal operator other than `Next` and the `Timed` ones, or its negation unless `positive`, as an until on the same run.
+    /// A temporal operator other than `Next` and the `Timed` ones, or its negation unless `positive`, as an until
+    /// on the same run.
     pub fn as_until(self, positive: bool) -> Until {
         let (meanwhile, goal, strong) = match (self.op(), self.args()) {
             (Op::Temporal(_, Modality::Always), &[body]) => (body, Term::bool(false), false),

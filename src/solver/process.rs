@@ -84,7 +84,7 @@ impl Worker {
         }
     }
 
-    /// What `job` returns, or `None` if its worker dies. The terms that it makes, which are never freed, go with the worker.
+    /// What `job` returns, or `None` if its worker dies. Its terms, which are never freed, go with the worker.
     pub fn answer(job: &dyn Fn() -> Vec<u8>) -> Option<Vec<u8>> {
         let file = shared_log().ok()?;
         let worker = Worker::fork(|| _ = (&file).write_all(&job())).ok()?;

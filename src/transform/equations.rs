@@ -14,7 +14,7 @@ pub(super) fn inliner(system: &System, adjust: fn(Var, Term) -> Term) -> Rewrite
 }
 
 /// `value` in the variable's sort. Where the two differ, `Var::admits` excludes the state.
-pub(super) fn in_sort(var: Var, value: Term) -> Term {
+pub fn in_sort(var: Var, value: Term) -> Term {
     if var.sort() == Sort::Int { value.floor() } else { value }
 }
 

@@ -10,6 +10,7 @@ mod relevance;
 mod unspecified;
 
 pub use certainty::Certainty;
+pub use equations::in_sort;
 pub use fairness_counter::FairnessCounter;
 pub use fault_probe::FaultProbe;
 pub use machine::Machine;

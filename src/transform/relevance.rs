@@ -1,7 +1,8 @@
 //! The inputs of a run that could have any values, all at once, with no effect on what is asked about.
 //!
-//! Walking back from the end, each term that must keep its value is traced to leaves that force that value. Every guard,
-//! constraint and range of every step is such a term, so changing the other inputs gives a run with the same commands.
+//! Walking back from the end, each term that must keep its value is traced to leaves that force that value. Every
+//! guard, constraint and range of every step is such a term, so changing the other inputs gives a run with the same
+//! commands.
 
 use super::Machine;
 use crate::ir::{Evaluator, Map, Op, Role, Set, Term, Trace, Var};

@@ -79,14 +79,20 @@ impl Lane {
     }
 }
 
+/// What has been spent since there is a trace.
+#[derive(Default)]
+struct Polish {
+    questions: usize,
+    time: Duration,
+}
+
 pub struct Acceleration {
     goal: Goal,
     whole: Rc<Dynamics>,
     cone: Rc<Dynamics>,
     lanes: Vec<Lane>,
     best: Option<Trace>,
-    /// The questions asked and the time taken since there is a trace.
-    polish: (usize, Duration),
+    polish: Polish,
 }
 
 impl Acceleration {
@@ -180,7 +186,8 @@ impl Acceleration {
     }
 
     fn next_lane(&self) -> Option<usize> {
-        let is_weary = !self.goal.bounded && (self.polish.0 >= POLISH_QUESTIONS || self.polish.1 >= POLISH_TIME);
+        let is_weary =
+            !self.goal.bounded && (self.polish.questions >= POLISH_QUESTIONS || self.polish.time >= POLISH_TIME);
         (0..self.lanes.len()).filter(|_| !is_weary).min_by_key(|at| self.lanes[*at].spent / self.lanes[*at].share)
     }
 }
@@ -215,8 +222,11 @@ impl Engine for Acceleration {
         while let Some(position) = self.next_lane() {
             // No peer can better a long trace, so it is finished now and not after their turns.
             let is_finishing = !self.goal.bounded && self.limit() >= Some(Acceleration::LEAST_BOUND);
-            let deadline =
-                if is_finishing { Deadline::after(POLISH_TIME.saturating_sub(self.polish.1)) } else { budget.deadline };
+            let deadline = if is_finishing {
+                Deadline::after(POLISH_TIME.saturating_sub(self.polish.time))
+            } else {
+                budget.deadline
+            };
             if !is_finishing {
                 deadline.check()?;
             }
@@ -225,7 +235,8 @@ impl Engine for Acceleration {
             let progress = self.advance(position, deadline.earlier(Deadline::after(slice)));
             self.lanes[position].spent += start.elapsed();
             if self.best.is_some() {
-                self.polish = (self.polish.0 + 1, self.polish.1 + start.elapsed());
+                self.polish.questions += 1;
+                self.polish.time += start.elapsed();
             }
             match progress {
                 Ok(Progress::Going) | Err(Stop::OutOfTime) => {}

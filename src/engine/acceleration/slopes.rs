@@ -112,9 +112,10 @@ impl Branches<'_> {
         let all: OrderedSet<Term> = match term.op() {
             Op::Ite => self.of(args[1]).iter().chain(&*self.of(args[2])).copied().collect(),
             Op::Floor | Op::Mod => self.of(args[0]).iter().copied().collect(),
-            Op::Next(var) if let Some(function) = self.machine.next_values.get(var) => {
-                self.of(*function).iter().copied().collect()
-            }
+            Op::Next(var) => match self.machine.next_values.get(var) {
+                Some(function) => self.of(*function).iter().copied().collect(),
+                None => OrderedSet::from_iter([term]),
+            },
             Op::Sum { coefficients, constant } => {
                 let start = OrderedSet::from_iter([Term::number(constant.clone())]);
                 args.iter().zip(coefficients).fold(start, |totals, (arg, factor)| {

@@ -88,7 +88,7 @@ impl Labels<'_> {
         Ok(reach.found())
     }
 
-    /// A run from a state of `start`, where the formula has the value `truth`, that shows as much of why as one run can.
+    /// A run from a state of `start`, where the formula has the value `truth`, that shows why as far as one run can.
     fn witness(&mut self, formula: Term, truth: bool, start: &Bdd) -> Result<Run, Exhausted> {
         let args = formula.args();
         match formula.op() {

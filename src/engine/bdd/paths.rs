@@ -98,7 +98,6 @@ pub(super) fn among(states: &Bdd, target: &[Bdd]) -> Bdd {
 }
 
 /// A path, which for a lasso ends in the state at `loop_start`.
-#[derive(Default)]
 pub(super) struct Run {
     pub states: Vec<Bdd>,
     pub loop_start: Option<usize>,

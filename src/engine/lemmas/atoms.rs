@@ -2,19 +2,17 @@
 //!
 //! Their order is a ranking: of two lemmas that would both do, the one with earlier atoms is tried.
 
-use petgraph::unionfind::UnionFind;
-
+use super::families::{Family, comparisons, families, outcomes, pairs, relatives, summands};
 use super::numeric::Guesses;
 use super::words::words;
 use crate::engine::Goal;
 use crate::engine::cone::{Cone, is_control};
 use crate::engine::forms::{plain_tests, unprimed};
-use crate::ir::{Linear, Number, Op, OrderedMap, OrderedSet, Relation, Role, Set, Sort, Term, Var};
+use crate::ir::{Number, Op, OrderedMap, OrderedSet, Relation, Role, Set, Sort, Term, Var};
 use crate::transform::Machine;
 
 /// Bounds each source of atoms, which could be quadratic in the size of the model.
 const MOST_PER_SOURCE: usize = 1500;
-const MOST_CONSTANTS: usize = 12;
 
 pub(super) struct Vocabulary {
     /// The state variables in the cone, those that the source names first.
@@ -33,17 +31,6 @@ pub(super) struct Vocabulary {
     quantities: Set<Var>,
     /// Pairs of variables that may hold the same datum.
     relatives: OrderedSet<(Var, Var)>,
-}
-
-/// Variables that the model compares with or assigns to one another.
-#[derive(Default)]
-struct Family {
-    members: Vec<Var>,
-    constants: OrderedSet<Number>,
-    /// What the model adds to members, symbolic constants included.
-    offsets: OrderedSet<Term>,
-    /// Whether the order of their values matters, and not just equality.
-    ordered: bool,
 }
 
 impl Vocabulary {
@@ -190,35 +177,6 @@ impl Atoms {
     }
 }
 
-impl Family {
-    fn relate(&self, left: Term, right: Term) -> Vec<Term> {
-        if self.ordered { comparisons(left, right).to_vec() } else { vec![left.equals(right)] }
-    }
-
-    fn constant_tests(&self) -> impl Iterator<Item = Term> {
-        self.members.iter().flat_map(move |var| {
-            let constants = self.constants.iter().filter(|constant| var.range().contains(constant));
-            constants.take(MOST_CONSTANTS).flat_map(|c| self.relate(Term::var(*var), Term::number(c.clone())))
-        })
-    }
-
-    fn pair_tests(&self) -> impl Iterator<Item = Term> {
-        pairs(&self.members).flat_map(|(left, right)| self.relate(left, right))
-    }
-
-    fn offset_tests(&self) -> impl Iterator<Item = Term> {
-        self.offsets.iter().take(MOST_CONSTANTS).flat_map(move |offset| {
-            let both_ways = pairs(&self.members).flat_map(|(left, right)| [(left, right), (right, left)]);
-            let moving = both_ways.filter(|(left, right)| left.has_current() && right.has_current());
-            moving.flat_map(|(left, right)| comparisons(left, right + *offset))
-        })
-    }
-}
-
-pub(super) fn comparisons(left: Term, right: Term) -> [Term; 3] {
-    [left.at_most(right), left.less_than(right), left.equals(right)]
-}
-
 /// Whether it has at most one conditional.
 fn is_short(test: Term) -> bool {
     let mut conditionals = 0;
@@ -233,11 +191,6 @@ fn is_inequality(test: Term) -> bool {
     matches!(test.op(), Op::Compare(Relation::Less | Relation::AtMost, _))
 }
 
-/// Pairs of near neighbours come first, so that a prefix is spread over all the variables.
-fn pairs(vars: &[Var]) -> impl Iterator<Item = (Term, Term)> {
-    (1..vars.len()).flat_map(move |gap| vars.iter().zip(&vars[gap..]).map(|(a, b)| (Term::var(*a), Term::var(*b))))
-}
-
 fn bits(var: Var) -> impl Iterator<Item = Term> {
     let width = if let Sort::Bits(width) = var.sort() { width } else { 0 };
     (0..width).map(move |position| Term::var(var).bit(position))
@@ -247,26 +200,6 @@ fn locations(var: Var) -> Vec<Term> {
     let values = is_control(var).then(|| var.values(usize::MAX)).flatten().unwrap_or_default();
     let needless = usize::from(values.len() <= 2);
     values.into_iter().skip(needless).map(|value| Term::var(var).equals(Term::constant(value))).collect()
-}
-
-/// The branches of a conditional.
-fn outcomes(value: Term) -> impl Iterator<Item = Term> {
-    let (mut found, mut pending) = (OrderedSet::default(), vec![value]);
-    while let Some(term) = pending.pop() {
-        if found.insert(term) && *term.op() == Op::Ite {
-            pending.extend(&term.args()[1..]);
-        }
-    }
-    found.into_iter().filter(|term| *term.op() != Op::Ite && term.sort() != Sort::Bool)
-}
-
-/// The variables of a sum, or the one variable that a term is.
-fn summands(term: Term) -> Vec<Var> {
-    let parts = if matches!(term.op(), Op::Sum { .. }) { term.args() } else { std::slice::from_ref(&term) };
-    parts
-        .iter()
-        .filter_map(|part| if let Op::Var(var) | Op::Next(var) = part.op() { Some(*var) } else { None })
-        .collect()
 }
 
 /// Inputs that are independent of the rest of the state: nothing constrains them or reads them in advance.
@@ -281,29 +214,6 @@ fn loose_inputs(machine: &Machine) -> OrderedSet<Var> {
     loose
 }
 
-/// Each variable with those whose values reach it in a few assignments, and with those that copy what it copies.
-fn relatives(sources: &OrderedMap<Var, OrderedSet<Var>>) -> OrderedSet<(Var, Var)> {
-    const HOPS: usize = 2;
-    let mut pairs = OrderedSet::default();
-    let mut copies = OrderedMap::<Var, Vec<Var>>::default();
-    for (var, direct) in sources {
-        let mut reaching = direct.clone();
-        for _ in 1..HOPS {
-            reaching.extend(
-                reaching.iter().filter_map(|source| sources.get(source)).flatten().copied().collect::<Vec<_>>(),
-            );
-        }
-        pairs.extend(reaching.into_iter().map(|source| (source, *var)));
-        direct.iter().for_each(|source| copies.entry(*source).or_default().push(*var));
-    }
-    for siblings in copies.values().filter(|siblings| siblings.len() <= 8) {
-        pairs.extend(siblings.iter().flat_map(|left| siblings.iter().map(move |right| (*left, *right))));
-    }
-    let compatible = |left: Sort, right: Sort| left == right || (left.is_numeric() && right.is_numeric());
-    pairs.retain(|(left, right)| left != right && compatible(left.sort(), right.sort()));
-    pairs
-}
-
 fn atoms_in(roots: impl Iterator<Item = Term>) -> OrderedSet<Term> {
     let mut atoms = OrderedSet::default();
     Term::walk(roots, |term| {
@@ -315,61 +225,4 @@ fn atoms_in(roots: impl Iterator<Item = Term>) -> OrderedSet<Term> {
         !matches!(term.op(), Op::Forall(_))
     });
     atoms
-}
-
-/// What one atom says of the variables whose values flow into it.
-#[derive(Default)]
-struct Usage {
-    /// Positions in the vocabulary's variables.
-    members: Vec<usize>,
-    constants: Vec<Number>,
-    offset: Option<Term>,
-    ordered: bool,
-}
-
-impl Usage {
-    fn of(atom: Term, vars: &OrderedSet<Var>) -> Usage {
-        let mut usage = Usage::default();
-        let mut operands = atom.args().to_vec();
-        if let Op::Compare(relation, bound) = atom.op() {
-            let form = Linear::from(atom.args()[0]);
-            operands = form.monomials().iter().map(|(term, _)| *term).collect();
-            let symbolic = form.monomials().iter().filter(|(term, _)| !term.has_current() && !term.has_next());
-            let offset = Linear::sum(symbolic.cloned(), -bound).to_term();
-            match operands.len() {
-                1 => usage.constants.push(bound.clone()),
-                count => {
-                    usage.ordered = *relation != Relation::Equal || count > 2 || !bound.is_zero();
-                    usage.offset = Some(offset).filter(|offset| *offset != Term::number(0));
-                }
-            }
-        }
-        for outcome in operands.into_iter().flat_map(outcomes) {
-            usage.constants.extend(outcome.as_number().cloned());
-            usage.ordered |= matches!(outcome.op(), Op::Sum { .. });
-            usage.members.extend(summands(outcome).iter().filter_map(|var| vars.get_index_of(var)));
-        }
-        usage
-    }
-}
-
-fn families(vars: &OrderedSet<Var>, atoms: &OrderedSet<Term>) -> Vec<Family> {
-    let usages =
-        atoms.iter().filter(|atom| matches!(atom.op(), Op::Eq | Op::Compare(..))).map(|atom| Usage::of(*atom, vars));
-    let usages: Vec<Usage> = usages.filter(|usage| !usage.members.is_empty()).collect();
-    let mut related = UnionFind::new(vars.len());
-    for pair in usages.iter().flat_map(|usage| usage.members.windows(2)) {
-        related.union(pair[0], pair[1]);
-    }
-    let mut families = OrderedMap::<usize, Family>::default();
-    for (at, var) in vars.iter().enumerate() {
-        families.entry(related.find(at)).or_default().members.push(*var);
-    }
-    for usage in usages {
-        let family = &mut families[&related.find(usage.members[0])];
-        family.constants.extend(usage.constants);
-        family.offsets.extend(usage.offset);
-        family.ordered |= usage.ordered;
-    }
-    families.into_values().collect()
 }

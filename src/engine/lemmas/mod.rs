@@ -1,14 +1,16 @@
 //! Guess and filter: finds lemmas among the short clauses that random runs of the model never break.
 //!
-//! `atoms`, `numeric` and `words` give the vocabulary, `samples` the evidence, and each `round` looks for a proof in clauses of some
-//! width. Rounds grow in cost, and each keeps what it proved on the way. Samples only guide: a lemma rests on the
-//! solver alone.
+//! `atoms`, `numeric` and `words` give the vocabulary, `samples` the evidence, and each `round` looks for a proof in
+//! clauses of some width. Rounds grow in cost, and each keeps what it proved on the way. Samples only guide: a lemma
+//! rests on the solver alone.
 
 mod affine;
 mod atoms;
 mod bits;
+mod families;
 mod menu;
 mod numeric;
+mod picker;
 mod repair;
 mod round;
 mod samples;

@@ -4,7 +4,8 @@
 
 use std::rc::Rc;
 
-use super::atoms::{Vocabulary, comparisons};
+use super::atoms::Vocabulary;
+use super::families::comparisons;
 use super::samples::Samples;
 use super::simulator::{Sample, Simulator};
 use super::{affine, words};

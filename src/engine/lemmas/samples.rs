@@ -106,7 +106,7 @@ impl Samples {
         new
     }
 
-    /// Simulates until `steps` steps have been made in all, they have long shown nothing new, or the property is broken.
+    /// Simulates until there are `steps` steps in all, they have long shown nothing new, or the property is broken.
     pub fn explore(&mut self, steps: usize, simulator: &mut Simulator, deadline: Deadline) -> Result<(), Stop> {
         while self.steps < steps && self.steps < 2 * self.last_news + steps / 8 && self.violation.is_none() {
             self.steps += 1;

@@ -93,7 +93,7 @@ impl Table {
         least
     }
 
-    /// A short cube of at most `width` of the `allowed` atoms that `state` satisfies and no sample does, with its evidence.
+    /// A cube of at most `width` of the `allowed` atoms that `state` satisfies and no sample does, with its evidence.
     pub fn separate(&self, state: &Bits, allowed: &Bits, width: usize) -> Option<(Vec<Literal>, f32)> {
         let (differences, cube, found) = Default::default();
         let mut search = Search { table: self, state, allowed, differences, cube, found, tries: 0 };

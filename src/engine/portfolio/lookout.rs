@@ -17,7 +17,7 @@ pub struct Sighting {
 }
 
 impl Lookout {
-    /// It stops by itself once it holds `memory` bytes.
+    /// It stops by itself once it holds half of `memory`, which is in bytes.
     pub fn start(goal: &Goal, memory: u64) -> Option<Lookout> {
         let log = Link::open().ok()?;
         let link = log.join(0);

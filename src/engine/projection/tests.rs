@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::{Projector, eliminate};
-use crate::ir::{Enumeration, Evaluator, Interval, Number, Relation, Sort, State, Term, Var};
+use crate::ir::{Enumeration, Evaluator, Interval, Number, Relation, Sort, State, Term, Value, Var};
 use crate::solver::{Deadline, Solver, Workload};
 
 /// Makes formulas over two variables of each kind. Their current values are kept and their next values eliminated.
@@ -80,7 +80,7 @@ fn model(formula: Term, vars: &[Var]) -> Option<[State; 2]> {
 /// Says that the scalars have these values, and the array at each index that the formulas can read.
 fn pinned(state: &State) -> Term {
     Term::all(state.iter().map(|(var, value)| match value {
-        crate::ir::Value::Array(table) => Term::all((-300..300).map(|index: i64| {
+        Value::Array(table) => Term::all((-300..300).map(|index: i64| {
             let element = Term::constant(table.get(&Number::from(index).into()).clone());
             Term::var(*var).select(Term::number(index)).equals(element)
         })),

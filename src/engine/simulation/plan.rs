@@ -3,8 +3,8 @@
 //! It wastes few draws. A selector picks among the options that the current state allows, and a variable that some
 //! command chooses freely takes its draw only when that command fires.
 
-use crate::ir::{Action, Map, OrderedMap, Role, Sort, Term, Update, Var, dependency_order};
-use crate::transform::Machine;
+use crate::ir::{Action, Map, OrderedMap, Role, Term, Update, Var, dependency_order};
+use crate::transform::{Machine, in_sort};
 
 pub struct Draw {
     pub var: Var,
@@ -68,8 +68,8 @@ impl Plan {
 }
 
 fn new_value(var: Var, updates: &[(Term, &Update)], die: Term) -> Term {
-    let in_sort = |value: Term| if var.sort() == Sort::Int { value.floor() } else { value };
-    updates.iter().rfold(Term::var(var), |rest, (fires, update)| fires.ite(update.value.map_or(die, in_sort), rest))
+    let assigned = |update: &Update| update.value.map_or(die, |value| in_sort(var, value));
+    updates.iter().rfold(Term::var(var), |rest, (fires, update)| fires.ite(assigned(update), rest))
 }
 
 /// What an action needs of the current state alone. Notes that for the options of each selector.

@@ -19,8 +19,8 @@ pub(super) fn spare_constants(system: &System, deadline: Deadline) -> Result<Opt
     solver.check(&[], deadline)?.then(|| solver.state(spare, 0)).transpose()
 }
 
-/// The hidden inputs and constants that neither `users` nor `formula` depend on, with values that meet their `constraints`.
-/// Those constraints are removed.
+/// The hidden inputs and constants that neither `users` nor `formula` depend on, with values that meet their
+/// `constraints`. Those constraints are removed.
 pub(super) fn inert_inputs<'a>(
     space: &Space,
     system: &System,

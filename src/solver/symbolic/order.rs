@@ -99,7 +99,8 @@ fn updated_together(system: &System) -> Vec<Vec<Term>> {
     by_test.into_values().collect()
 }
 
-/// The integers that change in every step, and depend only on each other. On top, they keep the layers of a search apart.
+/// The integers that change in every step, and depend only on each other.
+/// On top, they keep a search's layers apart.
 fn clocks(system: &System, members: &[usize], supports: &mut Supports<'_>) -> Vec<usize> {
     let mut reads = OrderedMap::default();
     for (_, command) in system.step.commands().into_iter().filter(|(fires, _)| fires.is_true()) {
