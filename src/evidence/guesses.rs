@@ -28,7 +28,7 @@ pub(super) fn check_independence(
     }
     let trace = trace.cut_evenly(system, &[], usize::MAX)?;
     let dependence = Dependence::new(system, system.guesses.iter().map(|guess| guess.var));
-    let mut tainted = dependence.sources.clone();
+    let mut tainted = dependence.at_start(&trace.states[0], &OrderedSet::default());
     let mut found = None;
     for (position, state) in trace.states.iter().enumerate() {
         let next = trace.states.get(position + 1);

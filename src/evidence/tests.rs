@@ -1,6 +1,7 @@
 //! Wrong evidence must be refused.
 
 use super::*;
+use crate::diagnostic::{Sources, Span};
 use crate::ir::{
     Action, Command, Interval, Modality, Number, Path, Proof, Property, Role, State, System, Term, Trace, Var,
 };
@@ -63,4 +64,23 @@ fn only_a_violating_run_passes() {
     assert!(!passes(&[(0, 0), (1, 0), (2, 1)], None), "nothing writes y");
     assert!(!passes(&[(0, 0), (1, 0), (2, 0), (3, 0)], None), "the guard is false");
     assert!(!passes(&[(0, 0), (1, 0), (2, 0)], Some(1)), "the loop does not close");
+}
+
+#[test]
+fn a_violation_does_not_count_if_an_initial_value_is_a_guess() {
+    let Counter { mut system, x, y } = counter();
+    let (var, always) = (Var::integer("guess", Interval::new(0, 5)), Term::bool(true));
+    let span = Span::new(Sources::default().add("model", ""), 0..0);
+    let guess = Guess { var, reason: "a guess".into(), span, avoided: always };
+    system.declare(var, Role::Input, None);
+    system.guesses.push(guess.clone());
+    system.init = Action::Command(Command::assigning([(x, Some(Term::var(var))), (y, Some(Term::number(2)))], always));
+    let rejection = |bounded: Var| {
+        let formula = Term::temporal(Path::This, Modality::Always, &[at_most(bounded, 1)]);
+        let property = Property { name: "p".into(), span: None, formula, observer: System::default() };
+        let states = vec![State::from_iter([x, y, var].map(|var| (var, Number::from(2).into())))];
+        check_violation(&system, &property, Trace { states, ..Trace::default() }).err()
+    };
+    assert_eq!(rejection(x), Some(Rejection::Guessed(guess)));
+    assert_eq!(rejection(y), None);
 }
