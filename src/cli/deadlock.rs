@@ -17,7 +17,7 @@ use crate::engine::bdd::Finding;
 use crate::engine::portfolio::{self, Decision, Pool};
 use crate::engine::{Budget, Claim, Unrolling, has_successor};
 use crate::evidence::{Obstacle, check_deadlock, check_no_deadlock, obstacles};
-use crate::ir::{Command, Modality, Path, Property, Sort, System, Term, Trace};
+use crate::ir::{Command, Property, Sort, System, Term, Trace};
 use crate::report::{Kind, Outcome, Verdict};
 use crate::solver::symbolic::require_finite;
 use crate::solver::{Deadline, Stop};
@@ -108,7 +108,7 @@ fn by_portfolio(
         Ok(enabled) => enabled,
         Err(stop) => return Ok(undecided(stop)),
     };
-    let formula = Term::temporal(Path::This, Modality::Always, &[enabled]);
+    let formula = enabled.invariantly();
     let property = Property { name: "no_deadlock".into(), span: None, formula, observer: System::default() };
     let problem = Problem::new(property.name.clone(), property, model.clone());
     let safety = Safety::new(&problem, model.clone(), enabled, true);

@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Budget;
 use crate::engine::bdd::{Closure, Finding, Smc, Statistics};
 use crate::evidence::{check_closure, check_run, check_violation};
-use crate::ir::{Assertion, Logic, Modality, Path, System, Term, Trace};
+use crate::ir::{Assertion, Logic, System, Term, Trace};
 use crate::report::{Outcome, Verdict};
 use crate::solver::symbolic::require_finite;
 use crate::solver::{Deadline, Solver, Stop, Workload};
@@ -59,7 +59,7 @@ pub fn smc(attempt: &Attempt, exact_depth: bool) -> Result<Outcome, Failure> {
     let outcome = decide(attempt, model, formula, exact_depth)?;
     if outcome.verdict == Verdict::Proved && Logic::of(formula) == Logic::Ctl {
         let specified = !rests_on_unspecified(&model.system, formula, false);
-        let always = Term::temporal(Path::This, Modality::Always, &[specified]);
+        let always = specified.invariantly();
         let is_closed = |smc: &mut Smc| Ok(matches!(smc.check(always, &attempt.budget)?, Finding::Closed(_)));
         if may_be_unspecified(&model.system, formula)
             && model.ask(attempt.session, formula, &attempt.budget, is_closed) != Ok(true)
@@ -80,7 +80,7 @@ fn may_be_unspecified(system: &System, formula: Term) -> bool {
 
 /// Likewise, for an invariant that implies it.
 pub fn safety(attempt: &Attempt, safety: &Safety) -> Result<Outcome, Failure> {
-    decide(attempt, &safety.model, Term::temporal(Path::This, Modality::Always, &[safety.invariant]), false)
+    decide(attempt, &safety.model, safety.invariant.invariantly(), false)
 }
 
 fn decide(attempt: &Attempt, model: &Rc<Model>, formula: Term, exact_depth: bool) -> Result<Outcome, Failure> {

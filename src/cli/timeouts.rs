@@ -10,7 +10,7 @@ use super::proofs::Proofs;
 use super::session::Session;
 use super::{Failure, deadlock, discovery};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Action, Command, Modality, Path, Property, Role, Shape, Signal, SignalKind, Sort, System, Term, Var};
+use crate::ir::{Action, Command, Property, Role, Shape, Signal, SignalKind, Sort, System, Term, Var};
 use crate::report::{Kind, Verdict};
 
 const USUAL_CLOCKS: [&str; 2] = ["now", "time"];
@@ -41,7 +41,7 @@ pub fn check(session: &mut Session, options: &TimeoutOptions) -> Result<(), Fail
     let stuck = session.plan("time cannot get stuck", Kind::Deadlock);
     for (position, (slot, (name, body, observer))) in slots.into_iter().zip(rules).enumerate() {
         let observed = model.observed_by(&observer);
-        let formula = Term::temporal(Path::This, Modality::Always, &[body]);
+        let formula = body.invariantly();
         let property = Property { name: name.into(), span: None, formula, observer };
         let problem = Problem { hints: vec![punctual], ..Problem::new(name.into(), property, observed) };
         let (mut proofs, budget) = (Proofs::new(session, &checking)?, session.work_on(slot));

@@ -1,6 +1,6 @@
 //! Values for the inputs that a run's goals leave free.
 //!
-//! A solver would leave them all at zero, which hides faults, or at the end of a range, such as a cycle time of 24 days.
+//! A solver would leave them at zero, which hides faults, or at the end of a range, as with a cycle time of 24 days.
 //! So each is asked for a random value near the model's constants and, failing that, to be small.
 
 use super::simulation::Dice;

@@ -33,6 +33,8 @@ pub(super) fn check_independence(
     for (position, state) in trace.states.iter().enumerate() {
         let next = trace.states.get(position + 1);
         let mut flow = dependence.flow(&tainted, state, next);
+        let initial = if position == 0 { system.init.conditions() } else { Vec::new() };
+        found = found.or_else(|| initial.iter().chain(&system.constraints).find_map(|condition| flow.of(*condition)));
         if formula.is_temporal() || position + usize::from(on_step) == trace.steps() {
             found = found.or(flow.of(formula));
         }

@@ -2,9 +2,7 @@
 
 use super::*;
 use crate::diagnostic::{Sources, Span};
-use crate::ir::{
-    Action, Command, Interval, Modality, Number, Path, Proof, Property, Role, State, System, Term, Trace, Var,
-};
+use crate::ir::{Action, Command, Interval, Number, Proof, Property, Role, State, System, Term, Trace, Var};
 use crate::solver::Deadline;
 
 /// `x` counts 0, 1, 2 and is then stuck. `y` stays 0.
@@ -49,7 +47,7 @@ fn only_a_right_proof_passes() {
 #[test]
 fn only_a_violating_run_passes() {
     let Counter { system, x, y } = counter();
-    let always = Term::temporal(Path::This, Modality::Always, &[at_most(x, 1)]);
+    let always = at_most(x, 1).invariantly();
     let property = Property { name: "p".into(), span: None, formula: always, observer: System::default() };
     let passes = |values: &[(i32, i32)], loop_start| {
         let state =
@@ -76,7 +74,7 @@ fn a_violation_does_not_count_if_an_initial_value_is_a_guess() {
     system.guesses.push(guess.clone());
     system.init = Action::Command(Command::assigning([(x, Some(Term::var(var))), (y, Some(Term::number(2)))], always));
     let rejection = |bounded: Var| {
-        let formula = Term::temporal(Path::This, Modality::Always, &[at_most(bounded, 1)]);
+        let formula = at_most(bounded, 1).invariantly();
         let property = Property { name: "p".into(), span: None, formula, observer: System::default() };
         let states = vec![State::from_iter([x, y, var].map(|var| (var, Number::from(2).into())))];
         check_violation(&system, &property, Trace { states, ..Trace::default() }).err()

@@ -167,6 +167,11 @@ impl Term {
     }
 
     /// Never folded: on a run that ends, even `X(FALSE)` differs from `FALSE`.
+    /// The LTL formula that says so of every state.
+    pub fn invariantly(self) -> Term {
+        Term::temporal(Path::This, Modality::Always, &[self])
+    }
+
     pub fn temporal(path: Path, modality: Modality, args: &[Term]) -> Term {
         Term::intern(Op::Temporal(path, modality), args, Sort::Bool)
     }

@@ -171,3 +171,16 @@ fn an_accessor_behind_its_recognizer_adds_no_states() {
     let model = module(declarations, "INPUT d: D", "G(one?(d) => get(d) /= 3 - get(d))");
     assert_eq!(run_sal(&model, &["smc", "--json"]).result("p")["reachable"]["states"], "4");
 }
+
+#[test]
+fn a_counterexample_cannot_rest_on_a_guess_that_only_a_selection_reads() {
+    for section in ["INITIALIZATION", "DEFINITION"] {
+        let text = format!(
+            "m: CONTEXT = BEGIN T: TYPE = DATATYPE a(v: INTEGER), b(w: INTEGER) END;
+             m: MODULE = BEGIN INPUT d, e: T OUTPUT same: BOOLEAN {section} same IN {{d /= e OR v(d) = v(e)}} END;
+             t: THEOREM m |- G(same); END"
+        );
+        let run = run_sal(&text, &["bmc", "-d", "0", "--json", "--no-faults"]);
+        assert_ne!(run.verdict("t"), "violated", "{run}");
+    }
+}

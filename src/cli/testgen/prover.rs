@@ -10,7 +10,7 @@ use crate::engine::bdd::{Closure, Finding, Smc};
 use crate::engine::portfolio::{self, Decision, Pool, Settings};
 use crate::engine::{Budget, Claim, Goal};
 use crate::evidence::{Checked, Obligation, Rejection, check_closure, check_proof};
-use crate::ir::{Action, Command, Event, Modality, Path, Proof, Role, Sort, System, Term, Trace, Var};
+use crate::ir::{Action, Command, Event, Proof, Role, Sort, System, Term, Trace, Var};
 use crate::solver::{Deadline, Stop};
 use crate::transform::Machine;
 
@@ -138,7 +138,7 @@ impl Prover {
 
     /// Repeats what a worker's BDDs have found, and checks it.
     fn exhaust(&self, Question { system, invariant, .. }: &Question) -> Result<Unreachable, Rejection> {
-        let formula = Term::temporal(Path::This, Modality::Always, &[*invariant]);
+        let formula = invariant.invariantly();
         let (budget, memory) = (Budget::default().until(self.deadline), self.settings.memory as usize);
         let Finding::Closed(closures) =
             Smc::ask(&mut None, (system, formula), memory, &budget, |smc| smc.check(formula, &budget))?

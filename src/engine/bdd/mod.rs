@@ -15,7 +15,7 @@ use std::rc::Rc;
 use num_bigint::BigUint;
 
 use super::{Budget, Claim, Engine, Goal};
-use crate::ir::{Logic, Modality, Path, System, Term, Trace};
+use crate::ir::{Logic, System, Term, Trace};
 use crate::solver::cudd::{Bdd, Exhausted, Manager};
 use crate::solver::symbolic::{Model, require_finite};
 use crate::solver::{Deadline, Stop};
@@ -49,7 +49,7 @@ impl Exhaustive {
 
 impl Engine for Exhaustive {
     fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
-        let formula = Term::temporal(Path::This, Modality::Always, &[self.0.invariant]);
+        let formula = self.0.invariant.invariantly();
         // The portfolio watches the memory of its workers.
         let asked = (&self.0.machine.system, formula);
         Ok(match Smc::ask(&mut None, asked, usize::MAX, budget, |smc| smc.check(formula, budget))? {

@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span, has_errors};
-use crate::ir::{Assertion, Map, Modality, Path, Property, Set, System, Term, Var};
+use crate::ir::{Assertion, Map, Property, Set, System, Term, Var};
 use expansion::{Expansion, expand};
 pub use index::index;
 use show::Printer;
@@ -85,7 +85,7 @@ impl Program for Lustre {
             let error = Diagnostic::usage(format!("`{}` has no property `{target}`", system.name));
             vec![error.suggest(target, properties.keys().map(String::as_str))]
         })?;
-        let formula = Term::temporal(Path::This, Modality::Always, &[*holds]);
+        let formula = holds.invariantly();
         let property = Property { name: target.to_owned(), span: Some(*span), formula, observer: System::default() };
         Ok(Assertion { system: system.clone(), property })
     }

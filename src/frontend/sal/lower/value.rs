@@ -60,13 +60,16 @@ pub enum Callable {
     Primitive(ConstantId, Env),
 }
 
+/// The result, the visits on the way, and the argument.
+type Application = (Memo, Vec<Visit>, Value);
+
 pub struct Closure {
     pub function: Rc<Function>,
     pub env: Env,
     pub is_array: bool,
     pub domain: OnceCell<Domain>,
     /// Each entry keeps its argument alive, since the key may hold its address.
-    pub results: RefCell<Map<Key, (Memo, Vec<Visit>, Value)>>,
+    pub results: RefCell<Map<Key, Application>>,
 }
 
 /// Equal for two values of one type only if they are the same.

@@ -15,8 +15,8 @@ use crate::diagnostic::Span;
 use crate::frontend::st::arithmetic::Arithmetic;
 use crate::frontend::st::types::Scalar;
 use crate::ir::{
-    Action, Command, FaultKind, Guess, Hazard, Map, Modality, Notation, OrderedMap, Path, Property, Role, Shape,
-    Signal, SignalKind, Sort, Stage, System, Term, Var,
+    Action, Command, FaultKind, Guess, Hazard, Map, Notation, OrderedMap, Property, Role, Shape, Signal, SignalKind,
+    Sort, Stage, System, Term, Var,
 };
 
 #[derive(Default)]
@@ -164,7 +164,6 @@ impl Assembly {
         let var = Var::new("\"a loop goes wrong\"", Sort::Bool);
         let reason = "a loop whose bound could not be proved; `--unroll` sets how many rounds are tried".into();
         self.guess(Guess { var, reason, span, avoided: !Term::next(var) });
-        self.initial_inputs.push(!Term::var(var));
         self.doubts.push((has_overrun, Term::var(var)));
         has_overrun & Term::var(var)
     }
@@ -198,7 +197,7 @@ impl Assembly {
     fn invariant(&self, name: &str, span: Span, holds: Term) -> Property {
         let goes_wrong = Term::any(self.doubts.iter().map(|(has_overrun, guess)| *has_overrun & *guess));
         let body = (holds | self.is_in_doubt()) & !goes_wrong;
-        let formula = Term::temporal(Path::This, Modality::Always, &[body]);
+        let formula = body.invariantly();
         Property { name: name.into(), span: Some(span), formula, observer: System::default() }
     }
 }
