@@ -41,7 +41,9 @@ pub(super) fn order(
     }
     arranged.extend(hidden);
 
-    let wide = |at: &usize| widths[*at] >= WIDE;
+    // An input that is only compared with constants steers, however wide it is.
+    let steers = |at: usize| system.variables[at].role == Role::Input && !supports.computed_with.contains(at);
+    let wide = |at: &usize| widths[*at] >= WIDE && !steers(*at);
     let mut related = UnionFind::new(vars.len());
     for flow in &flows {
         flow.ones().filter(wide).reduce(|first, other| (related.union(first, other), first).1);

@@ -14,11 +14,19 @@ pub(super) struct Supports<'a> {
     pub atoms: Vec<Rc<FixedBitSet>>,
     /// The variables met as an index, each with the variables among which it selects.
     pub indexed: OrderedMap<usize, FixedBitSet>,
+    /// The variables met other than in a comparison with a constant.
+    pub computed_with: FixedBitSet,
 }
 
 impl<'a> Supports<'a> {
     pub fn new(system: &'a System) -> Self {
-        Supports { system, known: Map::default(), atoms: Vec::new(), indexed: OrderedMap::default() }
+        Supports {
+            system,
+            known: Map::default(),
+            atoms: Vec::new(),
+            indexed: OrderedMap::default(),
+            computed_with: FixedBitSet::new(),
+        }
     }
 
     pub fn of(&mut self, term: Term) -> Rc<FixedBitSet> {
@@ -28,8 +36,14 @@ impl<'a> Supports<'a> {
         let support = match (term.op(), term.args()) {
             (Op::Var(var) | Op::Next(var), _) => match self.system.variables.get_full(var) {
                 Some((_, _, Variable { role: Role::Defined(value), .. })) => self.of(*value),
-                found => Rc::new(found.map(|(position, ..)| position).into_iter().collect()),
+                found => {
+                    self.computed_with.extend(found.map(|(position, ..)| position));
+                    Rc::new(found.map(|(position, ..)| position).into_iter().collect())
+                }
             },
+            (Op::Compare(..), [only]) if let Some(position) = self.input(*only) => {
+                Rc::new([position].into_iter().collect())
+            }
             (_, [only]) => self.of(*only),
             (_, args) => Rc::new(self.of_all(args.iter().copied())),
         };
@@ -45,6 +59,15 @@ impl<'a> Supports<'a> {
         }
         self.known.insert(term, support.clone());
         support
+    }
+
+    fn input(&self, term: Term) -> Option<usize> {
+        let (Op::Var(var) | Op::Next(var)) = term.op() else { return None };
+        self.system
+            .variables
+            .get_full(var)
+            .filter(|(.., known)| known.role == Role::Input)
+            .map(|(position, ..)| position)
     }
 
     pub fn of_all(&mut self, terms: impl IntoIterator<Item = Term>) -> FixedBitSet {
