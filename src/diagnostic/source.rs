@@ -48,7 +48,7 @@ pub struct Position {
 pub struct SourceFile {
     pub path: PathBuf,
     pub text: Arc<str>,
-    line_starts: Arc<OnceLock<Vec<usize>>>,
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 impl SourceFile {
@@ -66,7 +66,7 @@ impl SourceFile {
 /// Cheap to clone: the texts are shared.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
-    files: Vec<SourceFile>,
+    files: Vec<Arc<SourceFile>>,
     read: Vec<FileId>,
     /// Some bytes of a file were no text.
     has_lost_letters: bool,
@@ -75,7 +75,7 @@ pub struct Sources {
 impl Sources {
     /// Adds text that is not read from disk: a built-in library, an editor's buffer or an argument.
     pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> FileId {
-        self.files.push(SourceFile { path: path.into(), text: text.into(), line_starts: Arc::default() });
+        self.files.push(Arc::new(SourceFile { path: path.into(), text: text.into(), line_starts: OnceLock::new() }));
         FileId(self.files.len() - 1)
     }
 
