@@ -255,6 +255,9 @@ impl Checker<'_> {
             return Ok(());
         }
         let max_depth = if let Method::Induct { depth, .. } = method { depth } else { usize::MAX };
+        // A slow query must leave time for the assertions that are false.
+        let most = self.session.deadline.remaining().map_or(Duration::MAX, |left| left / 4);
+        let patience = (allowance * 10).min(most);
         let mut groups = OrderedMap::<_, Vec<(Slot, &Problem)>>::default();
         for (slot, problem) in
             open.iter().filter(|(_, problem)| matches!(problem.property.logic(), Logic::Invariant(_)))
@@ -263,7 +266,7 @@ impl Checker<'_> {
         }
         let mut settled = Set::default();
         for group in groups.values().filter(|group| group.len() > 1) {
-            settled.extend(together::prove(self.session, group, max_depth, allowance * 6)?);
+            settled.extend(together::prove(self.session, group, max_depth, patience)?);
         }
         open.retain(|(slot, _)| !settled.contains(slot));
         Ok(())

@@ -126,3 +126,19 @@ fn each_example_protocol_is_proved_unaided_and_its_twin_refuted() {
         assert_eq!([run.verdict("holds"), run.verdict("broken")], ["proved", "violated"], "{run}");
     }
 }
+
+/// The counter leaves 0 only from an unreachable state, and takes `least - 1` steps from there to the bad value.
+#[test]
+fn strides_do_not_overshoot_the_least_k() {
+    for (least, depth) in [(11, 40), (17, 40), (22, 22), (23, 22), (30, 31)] {
+        let text = format!(
+            "m : CONTEXT = BEGIN
+               counter : MODULE = BEGIN OUTPUT x : [0 .. 99] INITIALIZATION x = 0
+                 TRANSITION x' = IF x = 0 OR x = 99 THEN 0 ELSE x + 1 ENDIF END;
+               low : THEOREM counter |- G(x /= {least});
+             END"
+        );
+        let run = Folder::with("m.sal", text).run(&["induct", "m.sal", "--plain", "-d", &depth.to_string(), "--json"]);
+        assert_eq!(run.result("low")["k"].as_u64(), (least <= depth).then_some(least), "{run}");
+    }
+}

@@ -165,3 +165,22 @@ fn prove_decides_bounded_response_on_an_infinite_model() {
     let run = check(model, "prove --timeout 60");
     assert_eq!(["served", "asked", "never"].map(|name| run.verdict(name)), ["proved", "violated", "vacuous"], "{run}");
 }
+
+/// Its monitor has a flag for each of the steps, and goes below the model's variables.
+#[test]
+fn a_long_chain_of_next_is_decided_both_ways() {
+    let claim = |steps: usize| format!("G(x = 0 => {}x = 40{})", "X(".repeat(steps), ")".repeat(steps));
+    let text = format!(
+        "m : CONTEXT = BEGIN
+           counter : MODULE = BEGIN OUTPUT x : [0 .. 50] INITIALIZATION x = 0
+             TRANSITION x' = IF x = 50 THEN 0 ELSE x + 1 ENDIF END;
+           exact : THEOREM counter |- {};
+           late : THEOREM counter |- {};
+         END",
+        claim(40),
+        claim(41)
+    );
+    let run = crate::support::run_sal(&text, &["smc", "--json"]);
+    assert_eq!(run.verdict("exact"), "proved", "{run}");
+    assert_eq!(run.result("late")["steps"], 41, "{run}");
+}
