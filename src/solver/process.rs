@@ -17,6 +17,8 @@ pub struct Worker {
     id: libc::pid_t,
     /// Nothing is written to it: it closes when the worker is done or dies.
     lifeline: PipeReader,
+    /// Reaches its end once the worker is bound to die with this process.
+    binding: Option<PipeReader>,
     paused: bool,
 }
 
@@ -37,15 +39,17 @@ impl Worker {
         let parent = std::process::id();
         // If another thread held the library at the fork, as happens in tests, the child would wait for ever.
         let _yices = Yices::acquire();
+        let (binding, unbound) = io::pipe()?;
         // SAFETY: the child has only this thread. It touches no lock that another can hold now, except the
         // allocator's, which the C library resets, and it leaves by `_exit`.
         let id = checked(unsafe { libc::fork() })?;
         if id != 0 {
-            return Ok(Worker { id, lifeline, paused: false });
+            return Ok(Worker { id, lifeline, binding: Some(binding), paused: false });
         }
         unsafe {
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
             libc::close(libc::STDOUT_FILENO);
+            drop(unbound);
             // Otherwise the parent died before the line above took effect.
             if libc::getppid().cast_unsigned() == parent {
                 _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(job));
@@ -57,6 +61,10 @@ impl Worker {
 
     pub fn set_paused(&mut self, paused: bool) {
         if std::mem::replace(&mut self.paused, paused) != paused {
+            // On a busy machine the worker may not have run yet. Stopped now, it would outlive this process.
+            if let Some(mut binding) = self.binding.take() {
+                _ = io::copy(&mut binding, &mut io::sink());
+            }
             unsafe { libc::kill(self.id, if paused { libc::SIGSTOP } else { libc::SIGCONT }) };
         }
     }
@@ -134,5 +142,20 @@ pub fn tune_allocator() {
     #[cfg(target_env = "gnu")]
     for (parameter, value) in [(libc::M_ARENA_MAX, 1), (libc::M_TOP_PAD, 4 << 20), (libc::M_MMAP_THRESHOLD, 16 << 20)] {
         unsafe { libc::mallopt(parameter, value) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A worker closes its standard output just after it has bound itself to its parent.
+    #[test]
+    fn a_worker_that_is_paused_at_once_is_already_bound_to_its_parent() {
+        for _ in 0..50 {
+            let mut worker = Worker::fork(|| std::thread::sleep(Duration::from_secs(60))).unwrap();
+            worker.set_paused(true);
+            assert!(std::fs::read_link(format!("/proc/{}/fd/1", worker.id)).is_err());
+        }
     }
 }
