@@ -268,3 +268,16 @@ fn a_gap_that_cannot_be_leapt_is_refused_once_it_outgrows_the_record() {
     let run = folder.run(&["simulate", "m.sal", "--replay", "a.csv"]);
     assert!(run.status == 2 && run.stderr.contains("kept only up to"), "{run}");
 }
+
+#[test]
+fn an_open_input_after_a_gap_is_chosen_to_agree_with_the_file() {
+    let model = "PROGRAM M VAR_INPUT a : BOOL; END_VAR VAR k : DINT; END_VAR IF a THEN k := k + 1; END_IF; END_PROGRAM";
+    let folder = Folder::with("m.st", model);
+    for (last, status) in [(6, 0), (4, 0), (3, 1), (7, 1)] {
+        folder.write("a.csv", format!("step,a,k\n1,TRUE,1\n5,,\n6,,{last}\n"));
+        for seed in ["1", "2", "3", "4"] {
+            let run = folder.run(&["simulate", "m.st", "--replay", "a.csv", "--seed", seed]);
+            assert_eq!(run.status, status, "{run}");
+        }
+    }
+}

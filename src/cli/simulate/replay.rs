@@ -62,17 +62,17 @@ pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Opt
     let mut has_gaps = false;
     for (position, (row, expectation)) in script.rows.iter().zip(&expected).enumerate() {
         has_gaps |= position > 0 && script.rows[position - 1].step + 1 < row.step;
-        if let Some(step) =
-            bridge(&mut subject.simulation, row, |step| repeated(&script.rows, &expected, position, step))?
-        {
+        let held = |step| repeated(&script.rows, &expected, position, step);
+        let request = |step| Request { demands: Vec::new(), wishes: held(step).concat() };
+        if let Some(step) = bridge(&mut subject.simulation, row, request)? {
             return Ok(Some(Difference { step, notes: vec!["the model has no step here".into()] }));
         }
         if !subject.simulation.is_on_record() {
             return Err(too_long().into());
         }
-        let is_searched = !has_gaps && row.step <= MOST_RECONSIDERED_STEPS;
+        let is_searched = row.step <= MOST_RECONSIDERED_STEPS;
         if is_searched {
-            said.resize(row.step, Vec::new());
+            said.extend((said.len()..row.step).map(|step| held(step)[0].to_vec()));
             said.push([&expectation.inputs[..], &expectation.values].concat());
         }
         let request = Request {
@@ -91,12 +91,11 @@ pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Opt
         match is_searched.then(|| subject.simulation.follow(&said, Deadline::after(RECONSIDERING))) {
             Some(Ok(true)) => notes = compare(subject),
             Some(Ok(false)) => {}
-            _ if has_gaps => {
-                notes.push("in the steps that the file leaves out, its inputs and commands were repeated".into())
-            }
-            _ => notes.push("if the model had a choice in an earlier step, another one might agree for longer".into()),
+            _ => notes
+                .push("if an earlier step had a choice or an open input, another one might agree for longer".into()),
         }
         if !notes.is_empty() {
+            notes.extend(has_gaps.then(|| "in the steps that the file leaves out, its inputs were repeated".into()));
             return Ok(Some(Difference { step: row.step, notes }));
         }
     }
@@ -240,13 +239,11 @@ fn cells<'a>(row: &'a ScriptRow, columns: &'a [Option<&Leaf>]) -> impl Iterator<
 }
 
 /// For a step that is left out before the row at `position`: the inputs and commands of one period earlier.
-fn repeated(rows: &[ScriptRow], expected: &[Expectation], position: usize, step: usize) -> Request {
+fn repeated<'e>(rows: &[ScriptRow], expected: &'e [Expectation], position: usize, step: usize) -> [&'e [Pin]; 2] {
     let period = rows[position].period;
-    let Some(first) = position.checked_sub(period).filter(|_| position > 0) else { return Request::default() };
+    let Some(first) = position.checked_sub(period).filter(|_| position > 0) else { return [&[], &[]] };
     let offset = step - rows[first].step;
-    let (inputs, commands) =
-        (&expected[first + offset % period].inputs, &expected[first + (offset - 1) % period + 1].commands);
-    Request { demands: Vec::new(), wishes: [&inputs[..], commands].concat() }
+    [&expected[first + offset % period].inputs, &expected[first + (offset - 1) % period + 1].commands]
 }
 
 fn mismatches(row: &ScriptRow, columns: &[Option<&Leaf>], state: &State) -> Vec<String> {

@@ -10,7 +10,7 @@ use crate::engine::bdd::{Closure, Finding, Smc};
 use crate::engine::portfolio::{self, Decision, Pool, Settings};
 use crate::engine::{Budget, Claim, Goal};
 use crate::evidence::{Checked, Obligation, Rejection, check_closure, check_proof};
-use crate::ir::{Action, Command, Event, Proof, Role, Sort, System, Term, Trace, Var};
+use crate::ir::{Action, Command, Event, Proof, Role, Set, Sort, System, Term, Trace, Var};
 use crate::solver::{Deadline, Stop};
 use crate::transform::Machine;
 
@@ -19,6 +19,7 @@ const MOST_KNOWN: usize = 500;
 /// Unrolling looks for a shorter way for this long, or as long as the search took, unless a run is beyond it.
 const SHORTENING: Duration = Duration::from_millis(150);
 const MOST_SHORTENED: usize = 200;
+const MOST_LATCHES: usize = 128;
 /// To check the lemmas of a search that proved nothing else.
 const SALVAGING: Duration = Duration::from_millis(300);
 
@@ -49,27 +50,34 @@ pub struct Prover {
 
 struct Question {
     system: Rc<System>,
-    latch: Var,
+    latches: Set<Var>,
     invariant: Term,
 }
 
 impl Question {
-    fn new(system: &System, events: &[Event]) -> Question {
-        let (latch, mut observer) = (Var::new("\"a goal was met\"", Sort::Bool), System::default());
-        let any = |part: fn(&Event) -> Term| Term::any(events.iter().map(part));
-        let (initial, step) = (any(|event| event.initial), any(|event| event.step));
-        let invariant = !any(|event| event.state);
-        if (initial | step).is_false() {
-            return Question { system: Rc::new(system.clone()), latch, invariant };
+    /// One latch suits the engines. The checker asks about several in turn, which is quicker if each is easy.
+    fn new(system: &System, events: &[Event], most_latches: usize) -> Question {
+        let (mut observer, mut init, mut step) = (System::default(), Vec::new(), Vec::new());
+        for share in events.chunks(events.len().div_ceil(most_latches).max(1)) {
+            let any = |part: fn(&Event) -> Term| Term::any(share.iter().map(part));
+            let (initially, on_step) = (any(|event| event.initial), any(|event| event.step));
+            if !(initially | on_step).is_false() {
+                let latch = Var::new("\"a goal was met\"", Sort::Bool);
+                observer.declare(latch, Role::State, None);
+                init.push((latch, Some(initially)));
+                step.push((latch, Some(on_step)));
+            }
         }
-        observer.declare(latch, Role::State, None);
         [observer.init, observer.step] =
-            [initial, step].map(|value| Action::Command(Command::assigning([(latch, Some(value))], Term::bool(true))));
-        Question { system: Rc::new(system.observed_by(&observer)), latch, invariant: invariant & !Term::var(latch) }
+            [init, step].map(|updates| Action::Command(Command::assigning(updates, Term::bool(true))));
+        let latches = observer.variables.keys().copied();
+        let invariant =
+            Term::all(events.iter().map(|event| event.state).chain(latches.clone().map(Term::var)).map(|met| !met));
+        Question { system: Rc::new(system.observed_by(&observer)), latches: latches.collect(), invariant }
     }
 
     fn of_model<'t>(&self, lemmas: impl IntoIterator<Item = &'t Term>) -> impl Iterator<Item = Term> {
-        lemmas.into_iter().copied().filter(|lemma| !lemma.current_vars().contains(&self.latch))
+        lemmas.into_iter().copied().filter(|lemma| !lemma.current_vars().iter().any(|var| self.latches.contains(var)))
     }
 }
 
@@ -92,15 +100,25 @@ impl Prover {
 
     /// `system` may have fewer runs than the model, or start later. So an error of `None` only says that it has none.
     pub fn find(&self, system: &System, events: &[Event], deadline: Deadline) -> Result<Trace, Option<Stop>> {
-        match self.search(&Question::new(system, events), &mut Pool::default(), deadline) {
+        match self.search(&Question::new(system, events, 1), &mut Pool::default(), deadline) {
             Decision::Claimed { claim: Claim::Fails { trace, .. }, .. } => Ok(trace),
             Decision::Open(stop) => Err(Some(stop)),
             _ => Err(None),
         }
     }
 
+    /// Puts it to the checker at once that the events are ruled out by `k`-induction. That is only a guess.
+    pub fn confirm(&self, model: &System, events: &[Event], k: usize, deadline: Deadline) -> Option<Unreachable> {
+        let Question { system, invariant, .. } = &Question::new(model, events, MOST_LATCHES);
+        let (obligation, proof) = (
+            Obligation { system, invariant: *invariant, known: &self.known },
+            Proof { lemmas: Vec::new(), k, acyclic: false },
+        );
+        check_proof(obligation, proof, deadline).ok().as_ref().map(Unreachable::by)
+    }
+
     pub fn decide(&mut self, model: &System, events: &[Event], deadline: Deadline) -> Result<Answer, Failure> {
-        let (question, mut pool) = (Question::new(model, events), Pool::default());
+        let (question, mut pool) = (Question::new(model, events, 1), Pool::default());
         let decision = self.search(&question, &mut pool, deadline);
         if !matches!(decision, Decision::Claimed { claim: Claim::Holds(_), .. }) && !pool.lemmas.is_empty() {
             let proof = Proof { lemmas: question.of_model(&pool.lemmas).collect(), k: pool.k, acyclic: false };

@@ -16,6 +16,7 @@ use crate::ir::{Action, Command, Event, Map, Set, Sort, Stage, System, Term, Tra
 use crate::solver::Deadline;
 use crate::transform::{Certainty, Machine};
 
+/// A large model gets a multiple.
 const FIRST_TURN: Duration = Duration::from_millis(300);
 /// The most steps that a tour looks ahead, at first and once a goal is known to lie further off.
 const NEAR: usize = 4;
@@ -86,7 +87,7 @@ impl<'a> Generator<'a> {
             certainty,
             prover,
             deadline,
-            turn: FIRST_TURN,
+            turn: FIRST_TURN * (whole.system.variables.len() / 500).clamp(1, 10) as u32,
             events,
             strikes,
             sieved,

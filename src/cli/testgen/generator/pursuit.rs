@@ -79,7 +79,17 @@ impl Generator<'_> {
         let (events, deadline) = (self.events(targets, false), self.deadline.earlier(Deadline::after(turn * 2)));
         let dead = impossible((self.whole, &self.prover.known), &events, mesh, deadline);
         let dead: Vec<Target> = dead.into_iter().map(|at| targets[at].clone()).collect();
-        let has_settled = !dead.is_empty() && self.settle(&dead, turn)?.is_ok();
+        if dead.is_empty() {
+            return Ok(false);
+        }
+        let (events, k) = (self.or_astray(&dead), if mesh == Mesh::Coarse { 1 } else { 2 });
+        if let Some(proof) =
+            self.prover.confirm(&self.whole.system, &events, k, self.deadline.earlier(Deadline::after(turn * 4)))
+        {
+            dead.into_iter().for_each(|target| self.goals.block(target, Obstacle::Proof(proof)));
+            return Ok(true);
+        }
+        let has_settled = self.settle(&dead, turn)?.is_ok();
         // One of them may have been reached instead, in the base case.
         dead.into_iter().filter(|_| has_settled).for_each(|target| _ = self.sieved.remove(&(target, mesh)));
         Ok(has_settled)
@@ -120,14 +130,18 @@ impl Generator<'_> {
         has_led
     }
 
+    /// What a proof against `targets` must rule out. A run that has gone astray might do anything.
+    fn or_astray(&mut self, targets: &[Target]) -> Vec<Event> {
+        let astray =
+            self.whole.system.astray.map(|state| Event { state, initial: Term::bool(false), step: Term::bool(false) });
+        self.events(targets, false).into_iter().chain(astray).collect()
+    }
+
     /// Proves all of `group` unreachable, or covers some of it.
     fn settle(&mut self, group: &[Target], turn: Duration) -> Result<Result<(), Stop>, Failure> {
-        let (events, start, system) = (self.events(group, false), Instant::now(), self.whole.system.clone());
+        let (events, start, system) = (self.or_astray(group), Instant::now(), self.whole.system.clone());
         let within_turn = |deadline: Deadline| deadline.earlier(Deadline::after(turn));
-        // A run that has gone astray might do anything.
-        let astray = system.astray.map(|state| Event { state, initial: Term::bool(false), step: Term::bool(false) });
-        let or_astray: Vec<Event> = events.iter().copied().chain(astray).collect();
-        let any = match self.prover.decide(&system, &or_astray, within_turn(self.deadline))? {
+        let any = match self.prover.decide(&system, &events, within_turn(self.deadline))? {
             Answer::Run(trace) => self.draft(trace),
             Answer::Open(stop) => return Ok(Err(stop)),
             Answer::Never(proof) => {
