@@ -269,7 +269,17 @@ impl Command {
         }
     }
 
-    fn checking(&mut self) -> Option<&mut Checking> {
+    pub fn checking(&self) -> Option<&Checking> {
+        match self {
+            Command::Prove(checking)
+            | Command::Bmc { checking, .. }
+            | Command::Induct { checking, .. }
+            | Command::Smc { checking, .. } => Some(checking),
+            _ => None,
+        }
+    }
+
+    fn checking_mut(&mut self) -> Option<&mut Checking> {
         match self {
             Command::Prove(checking)
             | Command::Bmc { checking, .. }
@@ -299,7 +309,7 @@ impl Arguments {
 
     fn order_lemmas(&mut self, matches: &ArgMatches) {
         let Task::OnModel(command) = &mut self.command else { return };
-        let (Some(checking), Some((_, matches))) = (command.checking(), matches.subcommand()) else { return };
+        let (Some(checking), Some((_, matches))) = (command.checking_mut(), matches.subcommand()) else { return };
         let mut placed = Vec::new();
         for (id, names, assumed) in [("to_prove", &checking.to_prove, false), ("assume", &checking.assume, true)] {
             let lemmas = names.iter().map(|name| NamedLemma { name: name.clone(), assumed });

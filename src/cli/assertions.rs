@@ -1,10 +1,11 @@
-//! What `bmc`, `induct`, `smc` and `prove` have in common: lemmas first, then the assertions, then the faults.
+//! What `bmc`, `induct`, `smc` and `prove` have in common: a short turn for the faults, then the lemmas, the
+//! assertions, and the rest of the faults.
 
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::args::Checking;
-use super::faults::FaultSearch;
+use super::faults::{FIRST_TURN, FaultSearch};
 use super::problem::{Model, Problem};
 use super::proofs::Proofs;
 use super::session::Session;
@@ -94,6 +95,7 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
     let mut checker = Checker { session, options, proofs, models, lemmas, siblings };
     checker.plan_lemmas(&targets, &assertions)?;
     let mut searches = checker.plan_faults(&assertions, method);
+    searches.iter_mut().try_for_each(|search| search.take_turn(checker.session, method, FIRST_TURN))?;
 
     checker.prove_lemmas()?;
     let problems = targets.iter().zip(&assertions).map(|(target, one)| checker.problem(target, one));
@@ -110,6 +112,9 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
             } else {
                 open.push((slot, problem));
             }
+        }
+        for search in searches.iter_mut().filter(|_| !open.is_empty()) {
+            search.take_turn(checker.session, method, allowance / 2)?;
         }
         allowance *= 4;
     }
@@ -295,7 +300,9 @@ impl Checker<'_> {
             attempt.session.suspend(slot, outcome.clone());
             let model = Model::new(Rc::new(problem.model.system.without_guessing()));
             let exact = Problem::new(problem.target.clone(), problem.property.clone(), model);
-            let budget = attempt.session.work_on(slot).until(deadline);
+            attempt.session.work_on(slot);
+            // Its depths are those of only some runs, so they are not passed on.
+            let budget = Budget::default().until(deadline);
             let mut unwritten = Proofs::default();
             let second = Attempt { problem: &exact, proofs: &mut unwritten, budget, ..attempt }.run(method)?;
             if second.verdict == Verdict::Violated {

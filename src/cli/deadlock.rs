@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::args::Checking;
 use super::assertions::{Attempt, Method};
-use super::faults::FaultSearch;
+use super::faults::{FIRST_TURN, FaultSearch};
 use super::problem::{self, Model, Problem, Safety};
 use super::proofs::Proofs;
 use super::session::Session;
@@ -47,6 +47,7 @@ pub fn search(session: &mut Session, options: &Checking, model: &Rc<Model>, slot
     let finite = require_finite(&model.system, Term::bool(true)).is_ok();
     let method = if finite { Method::Smc { exact_depth: false } } else { Method::Prove };
     let mut faults = (!options.no_faults).then(|| FaultSearch::plan(session, model, [].into_iter(), method)).flatten();
+    faults.iter_mut().try_for_each(|search| search.take_turn(session, method, FIRST_TURN))?;
 
     let budget = session.work_on(slot);
     let by_bdds = finite.then(|| by_bdds(session, model, &budget)).transpose()?;

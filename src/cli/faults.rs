@@ -20,6 +20,11 @@ use crate::transform::FaultProbe;
 
 /// `prove` looks at least this far.
 const LEAST_DEPTH: usize = 10;
+/// In a turn before or between the assertions, faults within so many steps get this long, whatever the turn's length.
+const NEAR_DEPTH: usize = 2;
+const NEAR_PATIENCE: Duration = Duration::from_secs(1);
+/// The turn before the assertions. It is lost time if the faults are ruled out later.
+pub const FIRST_TURN: Duration = Duration::from_millis(100);
 /// Ruling faults out only saves time and improves `bounded`, so little is spent on it.
 const PROOF_DEPTH: usize = 2;
 const PROOF_PATIENCE: Duration = Duration::from_millis(300);
@@ -45,6 +50,10 @@ pub struct FaultSearch {
     /// The verdict, if their guards alone rule out all the faults of runs.
     guarded: Option<Outcome>,
     lookout: Option<Lookout>,
+    /// Where the last turn left off.
+    unrolled: Option<Bmc>,
+    /// The assertions are not all settled.
+    is_early: bool,
     planned: Instant,
     lemma_patience: Duration,
 }
@@ -63,17 +72,22 @@ impl FaultSearch {
         let (starting, mut running) = (FaultProbe::starting(&system, &faults), FaultProbe::running(&system, &faults));
         let guarded = drop_guarded(&mut running);
         let probed = Model::new(Rc::new(system.observed_by(&running.observer)));
-        let slot = Some(session.plan(&format!("faults in {}", system.name), Kind::Fault));
+        let slot = session.plan(&format!("faults in {}", system.name), Kind::Fault);
+        if !matches!(method, Method::Smc { .. }) {
+            session.promise(slot, least_depth(method));
+        }
         let (module, planned, lemma_patience) = (module.clone(), Instant::now(), LEMMA_PATIENCE);
         let mut search = FaultSearch {
             module,
             system,
-            slot,
+            slot: Some(slot),
             starting,
             running,
             probed,
             guarded,
             lookout: None,
+            unrolled: None,
+            is_early: true,
             planned,
             lemma_patience,
         };
@@ -96,15 +110,74 @@ impl FaultSearch {
         Goal::new(self.probed.machine(), self.invariant(), &[])
     }
 
-    pub fn finish(&mut self, session: &mut Session, method: Method) -> Result<(), Failure> {
-        let depth = match method {
-            Method::Bmc { depth } | Method::Induct { depth, .. } => depth,
-            Method::Prove | Method::Smc { .. } => LEAST_DEPTH,
-        };
+    /// Looks for shallow faults while assertions are open, so that a hard one cannot hide them.
+    pub fn take_turn(&mut self, session: &mut Session, method: Method, length: Duration) -> Result<(), Failure> {
         let budget = self.slot.map_or_else(Budget::default, |slot| session.work_on(slot));
-        let searched = self.search_start(session).and_then(|()| {
+        let most = session.deadline.remaining().map_or(Duration::MAX, |left| left / 4);
+        let budget = budget.until(Deadline::after(NEAR_PATIENCE.max(length).min(most)));
+        let mut so_far = Outcome::unknown("");
+        let searched = self.search_start(session, budget.deadline).and_then(|()| match (&self.guarded, method) {
+            (Some(proved), _) => {
+                so_far = proved.clone();
+                Ok(())
+            }
+            // The BDDs that the assertions build serve the faults too.
+            (None, Method::Smc { .. }) => Ok(()),
+            (None, _) => self.search_near(session, least_depth(method).min(LEAST_DEPTH), length, &budget),
+        });
+        match searched {
+            Err(Halt::Failed(failure)) => return Err(failure),
+            Err(Halt::Stopped(Stop::GaveUp(_))) => self.unrolled = None,
+            Ok(()) | Err(Halt::Stopped(Stop::OutOfTime)) => {}
+        }
+        self.slot.into_iter().for_each(|slot| session.suspend(slot, so_far.clone()));
+        Ok(())
+    }
+
+    /// Whether all the faults are of steps. Those are found in the state before the step.
+    fn looks_ahead(&self) -> bool {
+        self.running.faults.iter().all(|(fault, _)| fault.stage != Stage::State)
+    }
+
+    fn search_near(
+        &mut self,
+        session: &mut Session,
+        depth: usize,
+        length: Duration,
+        budget: &Budget,
+    ) -> Result<(), Halt> {
+        let (brief, mut reach) = (budget.until(Deadline::after(length)), 0);
+        while !self.running.faults.is_empty() {
+            if self.looks_ahead() {
+                budget.safe_up_to(reach);
+            }
+            if reach + usize::from(self.looks_ahead()) > depth {
+                break;
+            }
+            let (goal, budget) = (self.goal(), if reach < NEAR_DEPTH { budget } else { &brief });
+            budget.deadline.check()?;
+            let bmc = self.unrolled.get_or_insert_with(|| Bmc::new(&goal));
+            bmc.weaken(goal.invariant);
+            match bmc.search(reach, budget)? {
+                None => reach += 1,
+                // It may be the fault of a step past the depth.
+                Some(_) if reach == depth => break,
+                Some(trace) => self.report(session, false, trace, (UNROLLER, true))?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self, session: &mut Session, method: Method) -> Result<(), Failure> {
+        self.is_early = false;
+        let depth = least_depth(method);
+        let budget = self.slot.map_or_else(Budget::default, |slot| session.work_on(slot));
+        let searched = self.search_start(session, Deadline::NEVER).and_then(|()| {
             if let Some(proved) = self.guarded.take() {
                 return Ok(proved);
+            }
+            if self.looks_ahead() {
+                budget.safe_up_to(0);
             }
             let exhaustive =
                 matches!(method, Method::Smc { .. }).then(|| self.search_all(session, &budget)).transpose()?;
@@ -121,11 +194,12 @@ impl FaultSearch {
         Ok(())
     }
 
-    fn search_start(&mut self, session: &mut Session) -> Result<(), Halt> {
+    fn search_start(&mut self, session: &mut Session, deadline: Deadline) -> Result<(), Halt> {
         while !self.starting.faults.is_empty() {
             let mut solver = Solver::new(Workload::Fresh);
             solver.assert(self.starting.any_strikes(), 0);
-            if !solver.check(&[], Deadline::NEVER)? {
+            if !solver.check(&[], deadline)? {
+                self.starting.faults.clear();
                 break;
             }
             let vars = self.starting.observer.variables.keys().copied().chain(self.system.with_role(Role::Constant));
@@ -144,6 +218,7 @@ impl FaultSearch {
         budget: &Budget,
     ) -> Result<Outcome, Halt> {
         let sighting = self.lookout.take().map(Lookout::stop).unwrap_or_default();
+        sighting.safe_up_to.into_iter().for_each(|depth| budget.safe_up_to(depth));
         if let Some(proved) = self.rule_out()? {
             return Ok(proved);
         }
@@ -161,7 +236,7 @@ impl FaultSearch {
         if sighting.fault_at.is_none() && sighting.safe_up_to >= Some(last) {
             return Ok(Outcome::bounded(sighting.safe_up_to).by("bmc"));
         }
-        let mut bmc = Bmc::new(&self.goal());
+        let mut bmc = self.unrolled.take().unwrap_or_else(|| Bmc::new(&self.goal()));
         for reach in last.checked_sub(1).into_iter().chain([last]) {
             self.running.faults.retain(|(fault, _)| reach < last || fault.stage == Stage::State);
             while !self.running.faults.is_empty() {
@@ -331,11 +406,22 @@ impl FaultSearch {
             return Err(Stop::GaveUp(outcome.reason.unwrap_or_default()).into());
         }
         let slot = self.slot.take().unwrap_or_else(|| session.plan("", Kind::Fault));
+        if self.is_early {
+            session.hold_back(slot);
+        }
         session.settle(slot, Outcome { shortest: outcome.checked.then_some(shortest), ..outcome.by(engine) });
         for probe in [&mut self.starting, &mut self.running] {
             probe.faults.retain(|(other, _)| other.hazard.span != fault.hazard.span);
         }
         Ok(())
+    }
+}
+
+/// How far runs are unrolled. `smc` does that only where the BDDs fall short.
+fn least_depth(method: Method) -> usize {
+    match method {
+        Method::Bmc { depth } | Method::Induct { depth, .. } => depth,
+        Method::Prove | Method::Smc { .. } => LEAST_DEPTH,
     }
 }
 

@@ -41,26 +41,44 @@ struct Task {
     since: Option<Instant>,
 }
 
+/// Whether a word of the command line is a source file that exists.
+pub fn names_file(word: &Path) -> bool {
+    frontend::is_source(word) && word.exists()
+}
+
 impl Session {
     pub fn load(inputs: &Inputs, common: Common, events: Sender<Event>) -> Result<Session, Failure> {
         let deadline = common.timeout.map_or(Deadline::NEVER, Deadline::after);
         // The first word is a file whatever its extension, so that the error names the right cause.
         let (first, rest) = inputs.words.split_first().expect("clap requires a word");
-        let (files, names): (Vec<&String>, _) = rest.iter().partition(|word| frontend::is_source(Path::new(word)));
-        let files: Vec<PathBuf> = [first].into_iter().chain(files).map(PathBuf::from).collect();
-        let mut sources = Sources::default();
-        let (program, diagnostics) = frontend::load(
-            &mut sources,
-            &files,
-            &LoadOptions {
-                settings: common.settings.clone(),
-                plc: common.plc.clone(),
-                records_visits: common.records_visits,
-            },
-        );
+        let options = LoadOptions {
+            settings: common.settings.clone(),
+            plc: common.plc.clone(),
+            records_visits: common.records_visits,
+        };
+        let load = |is_file: fn(&Path) -> bool| {
+            let (files, names): (Vec<&String>, Vec<_>) = rest.iter().partition(|word| is_file(Path::new(word)));
+            let files: Vec<PathBuf> = [first].into_iter().chain(files).map(PathBuf::from).collect();
+            let mut sources = Sources::default();
+            let loaded = frontend::load(&mut sources, &files, &options);
+            (files, names, sources, loaded)
+        };
+        let mut reading = load(names_file);
+        // A word that looks like a file, but is none, is an assertion or else a missing file.
+        let (_, names, _, (program, _)) = &reading;
+        let is_assertion = |word: &str| {
+            program.iter().flat_map(|program| program.assertions()).any(|name| name.eq_ignore_ascii_case(word))
+        };
+        if names.iter().any(|word| frontend::is_source(Path::new(word)) && !is_assertion(word)) {
+            reading = load(frontend::is_source);
+        }
+        let (files, names, sources, (program, diagnostics)) = reading;
         _ = events.send(Event::Sources(sources.clone()));
         let Some(program) = program else { return Err(Failure::Input(diagnostics)) };
         diagnostics.into_iter().for_each(|warning| _ = events.send(Event::Warning(warning)));
+        if common.batch.one_of_all {
+            _ = events.send(Event::Assertions(program.assertions()));
+        }
         let names = names.into_iter().cloned().collect();
         let outputs = RefCell::new(OutputPaths::for_results(&common, &sources)?);
         Ok(Session {
@@ -162,8 +180,18 @@ impl Session {
     pub fn plan(&mut self, name: &str, kind: Kind) -> Slot {
         self.tasks.push(Task { name: name.into(), kind, spent: Duration::ZERO, since: None });
         let slot = Slot(self.tasks.len() - 1);
-        self.suspend(slot, if kind == Kind::Fault { Outcome::bounded(None) } else { Outcome::unknown("") });
+        self.suspend(slot, Outcome::unknown(""));
         slot
+    }
+
+    /// If the run is cut short, the result is `bounded` provided that this depth has been reached.
+    pub fn promise(&self, slot: Slot, depth: usize) {
+        self.send(Event::Promise(slot, depth));
+    }
+
+    /// For a result that is about to be settled out of turn: it is printed after those before it, unless they are slow.
+    pub fn hold_back(&self, slot: Slot) {
+        self.send(Event::HoldBack(slot));
     }
 
     /// Starts the clock on a result. The budget passes depths on, for the progress line and for a time-out.

@@ -13,7 +13,7 @@ use super::args::Common;
 use super::outputs::OutputPaths;
 use super::watchdog::Watchdog;
 use crate::diagnostic::{Diagnostic, Sources, panic_message};
-use crate::ir::{OrderedMap, Set};
+use crate::ir::{Map, OrderedMap, Set};
 use crate::report::{
     Colour, Kind, Outcome, Report, StateDiagram, Suite, Verdict, render_as_sal, render_briefly, render_diagnostic,
     render_json, render_junit, render_outcome, render_saved_run, render_suite,
@@ -25,6 +25,8 @@ const STACK_BYTES: usize = 1 << 30;
 const MOST_QUOTED: usize = 50;
 /// A run that is over sooner shows no progress line.
 const QUIET_START: Duration = Duration::from_millis(400);
+/// Until the run is this old, a result that is held back waits for those before it.
+const LONGEST_HOLD: Duration = Duration::from_secs(2);
 
 /// A place in the list of results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +42,11 @@ pub enum Event {
     Say(String),
     /// What to report if the run ends now. The first such event for a slot opens it.
     Pending(Slot, Box<Outcome>),
+    /// The depth from which a result that is cut short is `bounded`.
+    Promise(Slot, usize),
+    HoldBack(Slot),
+    /// All that the model has.
+    Assertions(Vec<String>),
     Working(Slot),
     SafeUpTo(Slot, usize),
     Settled(Slot, Box<Outcome>),
@@ -65,6 +72,9 @@ struct Supervisor {
     appended: OrderedMap<PathBuf, String>,
     report: Report,
     entries: Vec<Entry>,
+    promised: Map<Slot, usize>,
+    /// Not to be printed yet.
+    held: Vec<Slot>,
     working: Option<Slot>,
     progress_shown: bool,
     /// Standard output has failed, for a reason other than that its reader left.
@@ -87,6 +97,8 @@ pub fn supervise(
         appended: OrderedMap::default(),
         report: Report::default(),
         entries: Vec::new(),
+        promised: Map::default(),
+        held: Vec::new(),
         working: None,
         progress_shown: false,
         output_error: None,
@@ -104,6 +116,7 @@ pub fn supervise(
         return supervisor.finish(Err(Failure::Internal(format!("cannot reserve a stack: {error}"))));
     }
     loop {
+        supervisor.release(supervisor.start.elapsed() > LONGEST_HOLD);
         if let Some(reason) = watchdog.reason_to_stop(|| supervisor.is_unread()) {
             for event in inbox.try_iter().take(100_000) {
                 if let Some(ending) = supervisor.handle(event) {
@@ -143,6 +156,10 @@ impl Supervisor {
             Event::Say(_) => {}
             Event::Pending(slot, outcome) => self.record(slot, *outcome, false),
             Event::Working(slot) => self.working = Some(slot),
+            Event::Promise(slot, depth) => _ = self.promised.insert(slot, depth),
+            Event::HoldBack(slot) => self.held.push(slot),
+            Event::Assertions(names) => self.report.assertions = names,
+            Event::SafeUpTo(slot, _) if self.entries[slot.0].settled => {}
             Event::SafeUpTo(slot, depth) => {
                 let reached = &mut self.entries[slot.0].outcome.depth;
                 if reached.replace(depth.max(reached.unwrap_or(0))).is_none_or(|old| depth > old && depth < 1000) {
@@ -162,18 +179,37 @@ impl Supervisor {
         if outcome.verdict == Verdict::Unknown {
             outcome.depth = outcome.depth.max(self.entries.get(slot.0).and_then(|entry| entry.outcome.depth));
         }
-        if settled && self.common.as_sal {
-            self.print_as_sal(&outcome);
-        } else if settled && !self.common.json {
-            if let Some(suite) = self.report.suite.as_ref().filter(|_| outcome.kind == Kind::Coverage) {
-                self.print(&render_suite(suite, colour(&std::io::stdout())));
-            }
-            self.print(&render_outcome(&self.report.sources, &outcome, colour(&std::io::stdout())));
+        if settled && !self.held.contains(&slot) {
+            self.announce(&outcome);
         }
         let entry = Entry { outcome, settled };
         match self.entries.get_mut(slot.0) {
             Some(old) => *old = entry,
             None => self.entries.push(entry),
+        }
+    }
+
+    fn announce(&mut self, outcome: &Outcome) {
+        if self.common.as_sal {
+            self.print_as_sal(outcome);
+        } else if !self.common.json {
+            if let Some(suite) = self.report.suite.as_ref().filter(|_| outcome.kind == Kind::Coverage) {
+                self.print(&render_suite(suite, colour(&std::io::stdout())));
+            }
+            self.print(&render_outcome(&self.report.sources, outcome, colour(&std::io::stdout())));
+        }
+    }
+
+    /// Prints the results that are held back, once all but the faults are settled.
+    fn release(&mut self, is_overdue: bool) {
+        let is_over = |entry: &Entry| entry.settled || entry.outcome.kind == Kind::Fault;
+        if self.held.is_empty() || !is_overdue && !self.entries.iter().all(is_over) {
+            return;
+        }
+        for slot in std::mem::take(&mut self.held) {
+            if let Entry { outcome, settled: true } = &self.entries[slot.0] {
+                self.announce(&outcome.clone());
+            }
         }
     }
 
@@ -207,7 +243,14 @@ impl Supervisor {
         for position in 0..self.entries.len() {
             if let Entry { outcome, settled: false } = &self.entries[position] {
                 let seconds = self.start.elapsed().as_secs_f64();
-                self.record(Slot(position), Outcome { reason: Some(reason.into()), seconds, ..outcome.clone() }, true);
+                let is_far_enough =
+                    self.promised.get(&Slot(position)).is_some_and(|least| outcome.depth >= Some(*least));
+                let verdict = match outcome.verdict {
+                    Verdict::Unknown if is_far_enough => Verdict::Bounded,
+                    verdict => verdict,
+                };
+                let reason = (verdict != Verdict::Proved).then(|| reason.into());
+                self.record(Slot(position), Outcome { verdict, reason, seconds, ..outcome.clone() }, true);
             }
         }
     }
@@ -253,6 +296,7 @@ impl Supervisor {
     }
 
     fn finish(mut self, ending: Result<(), Failure>) -> ExitCode {
+        self.release(true);
         self.report.results = self.entries.drain(..).filter(|entry| entry.settled).map(|entry| entry.outcome).collect();
         let mut paths = OutputPaths::new(&self.common);
         let mut complaints = if matches!(ending, Err(Failure::Input(_))) {

@@ -30,8 +30,9 @@ fn results(line: &str, file: &Path, doomed: Range<usize>) -> (Vec<Outcome>, usiz
     let work = || run(&mut Session::load(command.inputs(), common, events)?, &command);
     let (ending, checks) = sabotaged(doomed.clone(), work);
     assert!(ending.is_ok(), "{line}, checks {doomed:?}: {ending:?}");
-    let settled = |event| if let Event::Settled(_, outcome) = event { Some(*outcome) } else { None };
-    (inbox.try_iter().filter_map(settled).collect(), checks)
+    let settled = |event| if let Event::Settled(slot, outcome) = event { Some((slot.0, *outcome)) } else { None };
+    let by_slot: std::collections::BTreeMap<_, _> = inbox.try_iter().filter_map(settled).collect();
+    (by_slot.into_values().collect(), checks)
 }
 
 /// Whether `outcome` says no more than the `truth`, which has a shortest trace if it has any.

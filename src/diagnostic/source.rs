@@ -10,6 +10,7 @@ use super::Diagnostic;
 
 /// Larger files are refused, which also keeps every offset within `u32`.
 const MAX_FILE_BYTES: u64 = 64 << 20;
+const ENCODING_ADVICE: &str = "a file is not in UTF-8, or in UTF-16 with a byte order mark: save it as one of those";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(usize);
@@ -90,6 +91,11 @@ impl Sources {
             return Err(refuse(format!("it is larger than {} MB", MAX_FILE_BYTES >> 20)));
         }
         let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
+        // A NUL further on may be in a comment, where it does no harm.
+        if text.bytes().take(2).any(|byte| byte == 0) {
+            let cause = "it is not text in UTF-8: it has NUL characters, as UTF-16 with no byte order mark does";
+            return Err(refuse(cause.into()).help(ENCODING_ADVICE));
+        }
         self.has_lost_letters |= is_lossy;
         let file = self.add(path, without_lone_returns(&text));
         self.read.push(file);
@@ -99,14 +105,8 @@ impl Sources {
     /// Advises on the encoding where that is the likely cause: the place has letters that were lost in reading.
     pub fn with_encoding_advice(&self, diagnostic: Diagnostic) -> Diagnostic {
         let place = diagnostic.span.map_or("", |span| self.snippet(span));
-        let is_wide =
-            diagnostic.span.is_some_and(|span| self.file(span.file).text.bytes().take(2).any(|byte| byte == 0));
-        if is_wide
-            || diagnostic.message.contains(['\0', REPLACEMENT_CHARACTER])
-            || !place.is_ascii() && self.has_lost_letters
-        {
-            return diagnostic
-                .help("a file is not in UTF-8, or in UTF-16 with a byte order mark: save it as one of those");
+        if diagnostic.message.contains(['\0', REPLACEMENT_CHARACTER]) || !place.is_ascii() && self.has_lost_letters {
+            return diagnostic.help(ENCODING_ADVICE);
         }
         diagnostic
     }

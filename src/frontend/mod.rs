@@ -28,12 +28,19 @@ struct Language {
     index: fn(&mut Sources, FileId) -> Index,
     /// Whether a file names the others that it needs.
     has_imports: bool,
+    ignores_case: bool,
 }
 
 const LANGUAGES: &[Language] = &[
-    Language { extensions: &["sal"], load: sal::load, index: sal::index, has_imports: true },
-    Language { extensions: &["lus"], load: lustre::load, index: lustre::index, has_imports: false },
-    Language { extensions: &["st", "scl"], load: st::load, index: st::index, has_imports: false },
+    Language { extensions: &["sal"], load: sal::load, index: sal::index, has_imports: true, ignores_case: false },
+    Language {
+        extensions: &["lus"],
+        load: lustre::load,
+        index: lustre::index,
+        has_imports: false,
+        ignores_case: false,
+    },
+    Language { extensions: &["st", "scl"], load: st::load, index: st::index, has_imports: false, ignores_case: true },
 ];
 
 impl Language {
@@ -64,6 +71,11 @@ pub fn index(sources: &mut Sources, file: FileId) -> Index {
 /// Whether `path` has the extension of a source language.
 pub fn is_source(path: &Path) -> bool {
     Language::of(path).is_some()
+}
+
+/// Whether names that differ only in letter case are the same in the file's language.
+pub fn ignores_case(path: &Path) -> bool {
+    Language::of(path).is_some_and(|language| language.ignores_case)
 }
 
 /// Reads and checks the files of one program, which are all in one language.

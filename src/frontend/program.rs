@@ -91,6 +91,11 @@ pub trait Program {
         Some(self.show(system, formula))
     }
 
+    /// Whether a text from `write` is in the language, and not just a description for people.
+    fn can_state(&self, _system: &System, _text: &str) -> bool {
+        true
+    }
+
     /// The file that `with_lemmas` rewrites, unless that is the first.
     fn main_file(&self) -> Option<FileId> {
         None

@@ -55,6 +55,8 @@ pub struct Report {
     pub results: Vec<Outcome>,
     pub diagrams: Vec<StateDiagram>,
     pub suite: Option<Suite>,
+    /// For a job of a list that is meant to cover them: all the model's assertions.
+    pub assertions: Vec<String>,
 }
 
 /// Whether output may use colour.

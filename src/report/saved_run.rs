@@ -17,6 +17,8 @@ pub struct SavedRun {
     /// Without the program.
     pub command: Vec<String>,
     pub status: u8,
+    /// Those that the job's list is meant to cover.
+    pub assertions: Vec<String>,
     pub results: Vec<Outcome>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -25,6 +27,8 @@ pub struct SavedRun {
 struct Job {
     command: Vec<String>,
     status: u8,
+    #[serde(default)]
+    assertions: Vec<String>,
     /// Each file that was read, with a digest of its text.
     sources: Vec<(PathBuf, String)>,
     /// One for each result.
@@ -108,6 +112,7 @@ pub fn render_saved_run(report: &Report, command: &[String], status: u8) -> Stri
     let job = Job {
         command: command.to_vec(),
         status,
+        assertions: report.assertions.clone(),
         sources: files.iter().map(|(_, file)| (file.path.display().to_string().into(), digest(&file.text))).collect(),
         looks: report.results.iter().map(look).collect(),
         places: report.diagnostics.iter().map(|diagnostic| place(diagnostic.span)).collect(),
@@ -149,6 +154,7 @@ impl SavedRun {
             diagnostics: diagnostics.into_iter().zip(job.places).map(diagnostic).collect(),
             command: job.command,
             status: job.status,
+            assertions: job.assertions,
         })
     }
 }

@@ -179,3 +179,39 @@ fn bad_lists_and_sweeps_are_refused() {
         assert!(run.status == 2 && run.stderr.contains(cause), "{run}");
     }
 }
+
+#[test]
+fn an_assertion_that_was_added_after_the_listing_is_unknown() {
+    let folder = Folder::with("m.sal", COUNTER);
+    for (named, status) in [(&[][..], 3), (&["low", "sane"], 0)] {
+        folder.write("m.sal", COUNTER);
+        list(&folder, &[&["bmc", "m.sal", "--no-faults", "--sweep", "TOP=2"], named].concat());
+        folder.write("m.sal", COUNTER.replace("low:", "added: THEOREM s |- G(x = 0); low:"));
+        ["1", "2"].into_iter().for_each(|number| _ = folder.run(&["job", "jobs.txt", number]));
+        let run = folder.run(&["merge", "jobs.txt", "--json"]);
+        assert_eq!(
+            (run.status, verdicts(&run).contains(&"added [TOP=2] unknown".into())),
+            (status, status == 3),
+            "{run}"
+        );
+    }
+}
+
+#[test]
+fn a_program_with_no_assertion_is_one_job_and_its_names_have_no_case() {
+    let text = "PROGRAM P VAR CONSTANT N : INT := 1; END_VAR VAR_INPUT d : INT; END_VAR VAR x : INT; END_VAR x := N / d; END_PROGRAM";
+    let folder = Folder::with("m.st", text);
+    run_all(&folder, &["prove", "m.st"]);
+    assert_eq!(verdicts(&folder.run(&["merge", "jobs.txt", "--json"])), ["division by zero violated"]);
+    let run = folder.run(&["prove", "m.st", "--list-jobs", "out", "--sweep", "N=1..2", "--set", "n=4"]);
+    assert!(run.status == 2 && run.stderr.contains("twice"), "{run}");
+}
+
+#[test]
+fn a_name_that_looks_like_a_file_is_a_name() {
+    let folder = Folder::with("m.lus", "node n(x: int) returns (y: int); let y = x; --%PROPERTY \"a.lus\" y > 0;\ntel");
+    run_all(&folder, &["bmc", "m.lus"]);
+    assert_eq!(verdicts(&folder.run(&["merge", "jobs.txt", "--json"])), ["a.lus violated"]);
+    let run = folder.run(&["bmc", "m.lus", "b.lus"]);
+    assert!(run.status == 2 && run.stderr.contains("cannot read `b.lus`"), "{run}");
+}

@@ -142,3 +142,56 @@ fn strides_do_not_overshoot_the_least_k() {
         assert_eq!(run.result("low")["k"].as_u64(), (least <= depth).then_some(least), "{run}");
     }
 }
+
+#[track_caller]
+fn replay(folder: &Folder, run: &Run, name: &str) -> Vec<String> {
+    let words: Vec<String> = serde_json::from_value(run.result(name)["replay"].clone()).expect("a replay command");
+    succeeds(folder, &Vec::from_iter(words.iter().map(String::as_str)));
+    words
+}
+
+#[test]
+fn a_lemma_that_is_another_assertion_goes_by_its_name() {
+    let text = "PROGRAM M VAR_INPUT a : BOOL; END_VAR VAR z : BYTE; END_VAR
+        //#ASSERT NOT z.3 : p
+        //#ASSERT NOT (a AND z = 8) : q
+        z := z + 16; END_PROGRAM";
+    let folder = Folder::with("m.st", text);
+    let run = succeeds(&folder, &["prove", "m.st", "--emit-lemmas", "out.st", "--json"]);
+    let words = replay(&folder, &run, "q");
+    assert_eq!(words.contains(&"p".into()), run.result("q")["lemmas"].to_string().contains("p held"), "{run}");
+    assert!(!folder.read("out.st").contains("held"));
+}
+
+#[test]
+fn a_lemma_that_cannot_be_written_gives_no_replay() {
+    let text = "PROGRAM M VAR_INPUT a : BOOL; END_VAR VAR x : REAL := 1.0; ok : BOOL := TRUE; END_VAR
+        x := -x; IF a THEN ok := x < 2.0; END_IF;
+        //#ASSERT ok : p
+        END_PROGRAM";
+    let folder = Folder::with("m.st", text);
+    let run = succeeds(&folder, &["prove", "m.st", "--emit-lemmas", "out.st", "--json"]);
+    let result = run.result("p");
+    assert!(result["replay"].is_null() && result["notes"].to_string().contains("cannot be written"), "{run}");
+    assert!(!folder.read("out.st").contains("bits of"));
+}
+
+#[test]
+fn a_name_that_looks_like_an_option_replays() {
+    let text = "node n(go : bool) returns (x, y : int); let x = 0 -> if go then pre x + 1 else pre x;
+        y = 0 -> if go then pre y + 1 else pre y; --%PROPERTY \"-n\" x = 9 => y = 9;\ntel";
+    let folder = Folder::with("m.lus", text);
+    let run = succeeds(&folder, &["prove", "m.lus", "--emit-lemmas", "out.lus", "--json"]);
+    assert!(replay(&folder, &run, "-n").contains(&"--lemma=-n_lemma1".into()), "{run}");
+}
+
+#[test]
+fn a_copy_that_does_not_read_back_gives_no_replay() {
+    let text = "m: CONTEXT = BEGIN T: TYPE = SCALARSET(3);
+        s: MODULE = BEGIN INPUT i: T, go: BOOLEAN LOCAL a, b: ARRAY T OF INTEGER, ok: BOOLEAN
+          INITIALIZATION a = [[j: T] 0]; b = [[j: T] 0]; ok = TRUE
+          TRANSITION [ go --> a'[i] = a[i] + 1; b'[i] = b[i] + 1 [] NOT go --> ok' = (a[i] = 9 => b[i] = 9) ] END;
+        p: THEOREM s |- G(ok); END";
+    let run = succeeds(&Folder::with("m.sal", text), &["prove", "m.sal", "--emit-lemmas", "out.sal"]);
+    assert!(run.stdout.contains("cannot be written") && !run.stdout.contains("replay with"), "{run}");
+}

@@ -79,7 +79,9 @@ fn letter_case_matters_only_where_the_language_says_so() {
 fn an_encoding_that_cannot_be_told_is_named() {
     let is_named = |run: Run| assert!(run.status == 2 && run.stderr.contains("not in UTF-8"), "{run}");
     for (name, text) in MODELS {
-        is_named(Folder::with(name, utf16(text, u16::to_le_bytes)).run(&["check", name]));
+        let run = Folder::with(name, utf16(text, u16::to_le_bytes)).run(&["check", name]);
+        assert!(run.stderr.contains("it has NUL characters"), "{run}");
+        is_named(run);
     }
     let program = |names: &str| windows_1252(&format!("PROGRAM P VAR {names} : INT; END_VAR END_PROGRAM"));
     is_named(Folder::with("m.st", program("Größe")).run(&["check", "m.st"]));

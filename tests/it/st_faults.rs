@@ -1,4 +1,4 @@
-//! The search for faults in Structured Text programs that have no assertion.
+//! The search for faults in Structured Text programs: alone, beside hard assertions, and cut short.
 
 use crate::support::{Folder, Run};
 
@@ -42,4 +42,46 @@ fn a_trace_ends_its_loops_or_says_that_it_does_not() {
     let (values, is_cut_off) = last("i < n");
     assert!(values["n"] == "5" && values["i"] == "5" && !is_cut_off, "{values}");
     assert!(last("go").1);
+}
+
+/// The product is never this prime, which no engine can show.
+const HARD: &str = "(UDINT_TO_ULINT(a) * UDINT_TO_ULINT(b) - 9223372036854775783)";
+
+fn cut_short(body: &str, command: &[&str]) -> Run {
+    let text = format!(
+        "PROGRAM P VAR_INPUT a, b : UDINT; d : INT; END_VAR VAR p : ULINT; r, i : INT; END_VAR\n{body}\nEND_PROGRAM"
+    );
+    Folder::with("m.st", text).run(&[command, &["m.st", "--timeout", "3", "--jobs", "1", "--json"]].concat())
+}
+
+#[test]
+fn a_search_that_is_cut_short_of_its_depth_is_unknown() {
+    for command in [&["prove"][..], &["bmc", "-d", "5"]] {
+        let run = cut_short(&format!("p := 100 / {HARD};"), command);
+        let result = run.result("faults in P");
+        assert!(run.status == 3 && result["verdict"] == "unknown" && result["depth"] == 0, "{run}");
+    }
+}
+
+#[test]
+fn a_search_that_has_reached_its_depth_stays_bounded() {
+    let body = format!("IF i < 50 THEN i := i + 1; END_IF; r := 100 / (i - 40);\n//#ASSERT {HARD} <> 0 : hard");
+    let run = cut_short(&body, &["bmc", "-d", "2"]);
+    assert_eq!([run.verdict("hard"), run.verdict("faults in P")], ["unknown", "bounded"], "{run}");
+    assert_eq!(run.result("faults in P")["depth"], 2, "{run}");
+}
+
+#[test]
+fn a_hard_assertion_hides_no_shallow_fault() {
+    for command in ["prove", "bmc"] {
+        let run = cut_short(&format!("//#ASSERT {HARD} <> 0 : hard\nr := 100 / d;"), &[command]);
+        assert!(run.status == 1 && run.result("division by zero")["steps"] == 1, "{run}");
+    }
+}
+
+#[test]
+fn runs_that_avoid_a_guess_give_no_depth() {
+    let text = "PROGRAM P VAR_INPUT x : REAL; END_VAR VAR s : REAL; END_VAR s := EXP(x);\n//#ASSERT NOT (s > 2.0) : a\nEND_PROGRAM";
+    let result = Folder::with("m.st", text).run(&["bmc", "m.st", "-d", "3", "--json"]).result("a");
+    assert!(result["verdict"] == "unknown" && result["depth"].as_u64().is_none_or(|depth| depth == 0), "{result}");
 }

@@ -72,8 +72,10 @@ pub fn list_jobs(
         return Err(Diagnostic::usage(format!("the jobs cannot share `--{long}`")).help(help).into());
     }
     let sweeps = common.batch.sweep.clone();
+    let ignores_case = crate::frontend::ignores_case(Path::new(&command.inputs().words[0]));
+    let key = |name: &str| if ignores_case { name.trim_matches('"').to_uppercase() } else { name.into() };
     for (name, value) in choice(&sweeps, 0) {
-        if common.settings.iter().any(|(other, _)| *other == name) {
+        if common.settings.iter().any(|(other, _)| key(other) == key(&name)) {
             return Err(Diagnostic::usage(format!("`{name}` is given values twice")).into());
         }
         common.settings.push((name, value));
@@ -89,7 +91,9 @@ pub fn list_jobs(
         let settings = choice(&sweeps, position / names.len());
         let settings = settings.iter().map(|(name, value)| ("set".into(), Some(format!("{name}={value}"))));
         let result = ("result".into(), Some(folder.join(format!("{}.json", position + 1)).display().to_string()));
-        template.line(&files, names[position % names.len()].as_ref(), settings.chain([result]).collect())
+        let name = names[position % names.len()].as_ref();
+        let one_of_all = (name.is_some() && session.names.is_empty()).then(|| ("one-of-all".into(), None));
+        template.line(&files, name, settings.chain(one_of_all).chain([result]).collect())
     };
     let list = (0..count).map(line).collect::<Option<String>>();
     let list = list.ok_or_else(|| Diagnostic::usage("an argument holds a line break, and a job is one line"))?;
@@ -114,6 +118,10 @@ fn names(session: &mut Session, command: &Command) -> Result<Vec<Option<String>>
         _ => return Err(Diagnostic::usage("this command has no verdicts to merge, so it has no jobs").into()),
     };
     if names.is_empty() {
+        let seeks_faults = command.checking().is_some_and(|checking| !checking.no_faults);
+        if seeks_faults && session.program.has_entry() && !session.module(None)?.faults().is_empty() {
+            return Ok(vec![None]);
+        }
         return Err(Diagnostic::usage(format!("`{}` has no assertion to check", session.files[0].display())).into());
     }
     Ok(names.into_iter().collect::<crate::ir::OrderedSet<_>>().into_iter().map(Some).collect())

@@ -12,9 +12,10 @@ use super::{Job, read_list};
 use crate::cli::Failure;
 use crate::cli::args::{Arguments, Common};
 use crate::cli::outputs::OutputPaths;
+use crate::cli::session::names_file;
 use crate::cli::supervisor::Event;
 use crate::diagnostic::{Diagnostic, Sources};
-use crate::ir::{Map, Set};
+use crate::ir::{Map, OrderedMap, Set};
 use crate::report::{Kind, Outcome, SavedRun};
 
 #[derive(Default)]
@@ -30,7 +31,13 @@ struct Merger {
     /// Jobs on one model repeat its lemmas and faults.
     repeated: Set<String>,
     crashed: Vec<String>,
+    /// The assertions that should have a job, each with the name that its result would have.
+    expected: OrderedMap<Subject, String>,
+    listed: Set<Subject>,
 }
+
+/// A model with its values, and an assertion.
+type Subject = (String, PathBuf);
 
 pub fn merge(list: &Path, common: &Common, events: &Sender<Event>) -> Result<(), Failure> {
     let (mut merger, mut parser) = (Merger::default(), Arguments::command());
@@ -41,6 +48,7 @@ pub fn merge(list: &Path, common: &Common, events: &Sender<Event>) -> Result<(),
     });
     _ = events.send(Event::Sources(merger.sources.clone()));
     gathered?;
+    merger.add_unlisted();
     OutputPaths::for_results(common, &merger.sources)?;
     merger.diagnostics.into_iter().for_each(|diagnostic| _ = events.send(Event::Warning(diagnostic)));
     // In one event, so that an interruption cannot leave some jobs out.
@@ -52,19 +60,31 @@ pub fn merge(list: &Path, common: &Common, events: &Sender<Event>) -> Result<(),
 }
 
 impl Merger {
+    fn add_unlisted(&mut self) {
+        for (_, name) in self.expected.iter().filter(|(subject, _)| !self.listed.contains(*subject)) {
+            let outcome =
+                Outcome::unknown("the list has no job for it").advising("write the list again with `--list-jobs`");
+            self.results.push(Outcome { name: name.clone(), ..outcome });
+        }
+    }
+
     fn add(&mut self, number: usize, job: &Job, Arguments { common, .. }: Arguments) {
         let path = common.batch.result.clone().unwrap_or_default();
         let run = self.read(number, job, &path);
         let values: Vec<String> = common.settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
         let label = if values.is_empty() { String::new() } else { format!(" [{}]", values.join(", ")) };
+        let model: Vec<_> = common.read.iter().filter(|word| names_file(word)).collect();
+        let subject = |name: PathBuf| (format!("{model:?}{label}"), name);
+        self.listed.extend(common.read.iter().cloned().map(subject));
         let lost = |reason: String| {
-            let name = common.read.iter().skip(1).rfind(|word| !crate::frontend::is_source(word));
+            let name = common.read.iter().skip(1).rfind(|word| !names_file(word));
             let name = name.map_or(format!("job {number}"), |name| name.display().to_string());
             let advice = format!("see line {number} of the list, which `saltus job LIST {number}` runs");
             vec![Outcome { name, ..Outcome::unknown(reason).advising(advice) }]
         };
         let results = match run {
-            Ok(SavedRun { mut results, diagnostics, status, .. }) => {
+            Ok(SavedRun { mut results, diagnostics, status, assertions, .. }) => {
+                self.expected.extend(assertions.into_iter().map(|name| (subject((&name).into()), name + &label)));
                 self.diagnostics.extend(diagnostics);
                 self.crashed.extend((status == 4).then(|| number.to_string()));
                 if results.is_empty() || matches!(status, 2 | 4) {
@@ -74,7 +94,6 @@ impl Merger {
             }
             Err(cause) => lost(format!("job {number}: {cause}")),
         };
-        let model: Vec<_> = common.read.iter().filter(|word| crate::frontend::is_source(word)).collect();
         for (position, mut result) in results.into_iter().enumerate() {
             result.name += &label;
             let identity = format!("{model:?} {} {:?} {:?}", result.name, result.verdict, result.culprit);

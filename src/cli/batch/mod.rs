@@ -27,6 +27,9 @@ pub struct BatchOptions {
     /// Save the results for `saltus merge`
     #[arg(long, global = true, value_name = "FILE")]
     pub result: Option<PathBuf>,
+    /// With --result: have `saltus merge` report the model's assertions that have no job
+    #[arg(long, global = true, requires = "result")]
+    pub one_of_all: bool,
 }
 
 /// A line of a list.

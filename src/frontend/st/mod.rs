@@ -182,6 +182,10 @@ impl Program for Plc {
         (!after_scan.is_true()).then(|| show::show(module, after_scan))
     }
 
+    fn can_state(&self, system: &System, text: &str) -> bool {
+        self.module_of(system).is_some_and(|module| show::is_writable(module, text))
+    }
+
     /// They close the entry's body, in the file that holds it. What `--assert` gave is written there too.
     fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String {
         let Ok(entry) = self.entry else { return String::new() };
@@ -196,11 +200,7 @@ impl Program for Plc {
         let required = self.requirements.iter().map(|one| (&one.name, &*sources.file(one.formula.span.file).text));
         for (name, formula) in lemmas.iter().map(|lemma| (&lemma.name, &*lemma.formula)).chain(required) {
             let (name, formula) = (syntax::quoted_if_needed(name), formula.replace(['\r', '\n'], " "));
-            text += &if self.modules.get(&entry).is_some_and(|module| show::is_writable(module, &formula)) {
-                format!("{mark} {formula} : {name}{newline}")
-            } else {
-                format!("// ST cannot state this lemma: {formula}{newline}{mark} TRUE : {name}{newline}")
-            };
+            text += &format!("{mark} {formula} : {name}{newline}");
         }
         text + after
     }
