@@ -42,7 +42,7 @@ pub struct Recorder {
 struct Evaluation {
     span: Span,
     gate: Gate,
-    /// By their addresses. One that a constant operand spares from being evaluated stays false.
+    /// By their addresses. One that is skipped may stay false.
     conditions: OrderedMap<usize, (Span, Term)>,
     is_in_condition: bool,
 }

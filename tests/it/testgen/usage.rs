@@ -233,3 +233,11 @@ fn earlier_tests_are_replaced_only_on_request() {
     generate(&folder, "m.st -o out --replace");
     assert!(folder.path("out/test1.csv").exists() && !folder.path("out/test7.csv").exists());
 }
+
+#[test]
+fn a_condition_that_is_constant_in_each_instance_still_gets_its_pair() {
+    let text = "m: CONTEXT = BEGIN p[i: [1..2]]: MODULE = BEGIN INPUT a : BOOLEAN LOCAL y : BOOLEAN DEFINITION y = (i = 1 AND a) END;
+        both: MODULE = (|| (i: [1..2]): p[i]); END";
+    let suite = generate(&Folder::with("m.sal", text), "m.sal both --cover mcdc");
+    assert_eq!(Vec::from_iter(list(&suite["goals"]).iter().map(|goal| &goal["method"])), ["unique-cause"; 2]);
+}

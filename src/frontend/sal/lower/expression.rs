@@ -219,7 +219,7 @@ impl Lowerer<'_> {
             }
             let term = term.negated_if(is_premise);
             if term.as_bool() == Some(!conjunction) {
-                return Ok(term);
+                return self.note_conditions(&operands, env).map(|()| term);
             }
             self.spend(term.args().len() / 4)?;
             terms.push(term);

@@ -2,15 +2,17 @@
 //!
 //! A guard counts as true only on a step on which its command fires. Otherwise no test would show what it lets through.
 
+use super::value::Env;
 use super::{Fallible, Lowerer};
 use crate::diagnostic::Span;
 use crate::frontend::recorder::{Connective, Form, Logical};
 use crate::frontend::sal::tree::{self, Expr, ExprKind, Operator, Step};
 use crate::ir::{OrderedMap, Role, SiteKind, Stage, System, Term, Visit};
 
-/// Whether it has a divisor, an index or an argument that is not a literal.
+/// Whether it calls a function, or has a divisor or an index that is not a literal.
 fn may_lack_value(expr: &Expr) -> bool {
     let mut found = match &*expr.kind {
+        ExprKind::Access(function, Step::Apply(_)) if matches!(*function.kind, ExprKind::Constant(_)) => true,
         ExprKind::Binary(Operator::Divide | Operator::Div | Operator::Mod, _, operand)
         | ExprKind::Access(_, Step::Apply(operand)) => !matches!(*operand.kind, ExprKind::Number(_)),
         _ => false,
@@ -59,6 +61,13 @@ impl Lowerer<'_> {
     /// Evaluates what is no code of the model, such as a type or a set to choose from.
     pub(super) fn unrecorded<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
         self.visiting(evaluate).map(|(result, _)| result)
+    }
+
+    /// A constant has settled a connective, but a decision still needs the values of the other operands.
+    pub(super) fn note_conditions(&mut self, operands: &[&Expr], env: &Env) -> Fallible<()> {
+        let is_on = self.recorder.is_on;
+        let mut total = operands.iter().filter(|operand| is_on && !may_lack_value(operand));
+        total.try_for_each(|operand| self.quietly(|this| this.term(operand, env)).map(drop))
     }
 
     /// `visits` were made in the guard. Gives those that count if the command fires, and `system` gets the others.
