@@ -14,6 +14,7 @@ mod layers;
 mod limits;
 mod lustre;
 mod proofs;
+mod readers;
 mod report;
 mod sal_errors;
 mod sal_lowering;
