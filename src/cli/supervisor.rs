@@ -310,11 +310,14 @@ impl Supervisor {
         let (errors, warnings): (Vec<_>, Vec<_>) = complaints.into_iter().partition(Diagnostic::is_error);
         warnings.into_iter().for_each(|warning| self.diagnose(warning));
         let ending = if errors.is_empty() { ending } else { ending.and(Err(Failure::Input(errors))) };
-        let any = |verdicts: &[Verdict]| self.report.results.iter().any(|result| verdicts.contains(&result.verdict));
-        let has_sal_line = |result: &Outcome| result.kind == Kind::Fault || render_as_sal(result).is_some();
+        // SAL exits with 0 after any verdict that it has a line for, and knows no faults.
+        let counts =
+            |result: &&Outcome| !self.common.as_sal || result.kind != Kind::Fault && render_as_sal(result).is_none();
+        let any = |verdicts: &[Verdict]| {
+            self.report.results.iter().filter(counts).any(|result| verdicts.contains(&result.verdict))
+        };
         let mut status = match ending {
             Ok(()) if self.report.diagnostics.iter().any(Diagnostic::is_error) => 2,
-            Ok(()) if self.common.as_sal && self.report.results.iter().all(has_sal_line) => 0,
             Ok(()) if any(&[Verdict::Violated, Verdict::Differs]) => 1,
             Ok(()) if any(&[Verdict::Conditional, Verdict::Unknown, Verdict::Vacuous]) => 3,
             Ok(()) => 0,

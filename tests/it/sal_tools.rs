@@ -19,6 +19,8 @@ const MODEL: &str = "
 #[test]
 fn sal_command_lines_get_sal_verdict_lines() {
     let folder = Folder::with("up.sal", MODEL);
+    let faulty = "m: MODULE = BEGIN LOCAL x: [0..1] INITIALIZATION x = 0 TRANSITION x' = x + 1 END";
+    folder.write("over.sal", format!("over: CONTEXT = BEGIN {faulty}; again: THEOREM m |- G(F(x = 0)); END"));
     assert_eq!([0, 1].map(|_| folder.run(&["sal-links", "bin"]).status), [0, 0]);
     for (line, status, expected) in [
         ("sal-wfc up", 0, "Ok.\n"),
@@ -32,6 +34,8 @@ fn sal_command_lines_get_sal_verdict_lines() {
         ("sal-path-finder -d 3 up.sal{3} m", 0, "Transition: rise\nStep 3:\nx = 3\n"),
         ("sal-path-finder -d 4 up{3} m", 0, "no path of length 4.\n"),
         ("sal-bmc --from=2 up{3} low", 2, "`--from` is not supported"),
+        ("sal-bmc over again", 0, "no counterexample"),
+        ("sal-smc over again", 3, "vacuous"),
         ("sal-smc down low", 2, "there is no `down.sal`"),
     ] {
         let words: Vec<&str> = line.split(' ').collect();
