@@ -20,10 +20,13 @@ pub struct Arguments {
     pub common: Common,
     #[arg(skip)]
     pub template: super::batch::Template,
+    /// A warning for each option that the command has no use for.
+    #[arg(skip)]
+    pub idle: Vec<String>,
 }
 
-const EXIT_STATUSES: &str = "Exit status: 0 proved or bounded; 1 violated; 2 bad input or usage; \
-                             3 unknown, conditional or vacuous; 4 internal error.";
+const EXIT_STATUSES: &str = "Exit status: 0 proved, bounded, simulated or covered; 1 violated or differs; \
+                             2 bad input or usage; 3 unknown, conditional or vacuous; 4 internal error.";
 
 #[derive(Subcommand)]
 pub enum Task {
@@ -31,12 +34,16 @@ pub enum Task {
     OnModel(Box<Command>),
     /// Run one job of a list that --list-jobs wrote
     Job {
+        /// The file that holds the list
         list: PathBuf,
         /// The job's line, counted from 1
         number: usize,
     },
-    /// Report the results of all the jobs of a list, as if one run had found them
-    Merge { list: PathBuf },
+    /// Report the results of all the jobs of a list, as of one run
+    Merge {
+        /// The file that holds the list
+        list: PathBuf,
+    },
     #[command(flatten)]
     Chore(Chore),
 }
@@ -44,17 +51,20 @@ pub enum Task {
 /// What needs no model.
 #[derive(Subcommand)]
 pub enum Chore {
-    /// Serve an editor by the Language Server Protocol, on standard input and output
+    /// Run the language server, on standard input and output
     Lsp,
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff
     Man,
     /// List the example models, or write them to a folder
-    Examples { folder: Option<PathBuf> },
-    /// Make links named sal-smc, sal-inf-bmc and so on, under which saltus runs SAL's scripts
+    Examples {
+        /// Where to write them
+        folder: Option<PathBuf>,
+    },
+    /// Make links such as sal-smc, under which saltus runs SAL's scripts
     SalLinks {
-        /// [default: the folder that holds saltus]
+        /// Where to make them [default: the folder that holds saltus]
         folder: Option<PathBuf>,
     },
 }
@@ -80,13 +90,13 @@ pub enum Command {
         /// The largest k
         #[arg(short, long, value_name = "K", default_value_t = 10)]
         depth: usize,
-        /// The textbook rule: assume only the types, the definitions and the lemmas named
+        /// Use the textbook rule: assume only the types, the definitions and the lemmas named
         #[arg(long)]
         plain: bool,
-        /// The states of the induction step are distinct
+        /// Keep the states of the induction step distinct
         #[arg(long)]
         acyclic: bool,
-        /// Walk through the base case and the step for each k, and say what is wrong with each counterexample
+        /// Walk through each k, and explain each counterexample to induction
         #[arg(long, conflicts_with = "json")]
         explain: bool,
     },
@@ -100,18 +110,19 @@ pub enum Command {
     },
     /// Look for a reachable state with no successor
     Deadlock(Question),
-    /// Run a module at random, from a file or step by step, and check its assertions on the way
+    /// Run a module at random, from a file or step by step
     Simulate(super::simulate::SimulateOptions),
-    /// Generate a small test suite that meets a coverage criterion, and prove what it leaves out unreachable
+    /// Generate a small test suite that meets a coverage criterion
     Testgen(super::testgen::TestOptions),
-    /// Check the rules of timeout automata: time passes no timeout, steps move theirs ahead, and time is never stuck
+    /// Check that a model keeps the rules of timeout automata
     Timeouts(TimeoutOptions),
     /// Find the values of the symbolic constants for which an assertion holds
     Synth(Question),
-    /// Show some run of exactly N steps
+    /// Find some run of exactly N steps
     Path {
         #[command(flatten)]
         inputs: Inputs,
+        /// The steps of the run
         #[arg(short, long, value_name = "N", default_value_t = 10)]
         depth: usize,
     },
@@ -119,6 +130,7 @@ pub enum Command {
     Export {
         #[command(flatten)]
         inputs: Inputs,
+        /// The format to write
         #[arg(long)]
         format: Format,
         /// Write to this file instead of standard output
@@ -137,37 +149,38 @@ pub enum Format {
 
 #[derive(Args, Clone, Default)]
 pub struct Inputs {
-    /// Source files, told by their extensions, and names of assertions or modules in them
+    /// Source files (.sal, .lus, .st, .scl), then names of assertions or modules in them
     #[arg(required = true, value_name = "FILE|NAME")]
     pub words: Vec<String>,
 }
 
 #[derive(Args, Clone)]
 pub struct Common {
-    /// Give a context parameter or a constant a value
-    #[arg(long = "set", global = true, value_name = "NAME=VALUE", value_parser = setting)]
+    /// Give a context parameter or a constant a value; may be repeated
+    #[arg(long = "set", global = true, value_name = "NAME=VALUE", value_parser = setting, help_heading = "Model")]
     pub settings: Vec<(String, String)>,
     /// Stop the whole run after this long, and report what is settled
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
     pub timeout: Option<Duration>,
     /// Worker processes that run at once [default: the number of cores]
-    #[arg(long, short, global = true, value_name = "N")]
+    #[arg(long, short, global = true, value_name = "N", help_heading = "Limits")]
     pub jobs: Option<std::num::NonZeroUsize>,
-    /// The most memory of each process: an engine that needs more is stopped, and so is the run if its main process does
-    #[arg(long, global = true, value_name = "MB", default_value_t = 1800, value_parser = clap::value_parser!(u32).range(1..))]
+    /// The most memory of each process
+    #[arg(long, global = true, value_name = "MB", default_value_t = 1800, help_heading = "Limits")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub memory: u32,
     /// Print one JSON document and nothing else
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = "Output")]
     pub json: bool,
-    /// Write the results as JUnit XML, for continuous integration
-    #[arg(long, global = true, value_name = "FILE")]
+    /// Write the results as JUnit XML
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Output")]
     pub junit: Option<PathBuf>,
     /// Called by the name of a SAL tool.
     #[arg(skip)]
     pub as_sal: bool,
     #[arg(skip)]
     pub records_visits: bool,
-    /// End the run once this process is no longer the parent
+    /// For the language server's proofs: the run ends once this process is not its parent.
     #[arg(long, global = true, hide = true, value_name = "PID")]
     pub parent: Option<u32>,
     /// The command line, without the program.
@@ -206,7 +219,7 @@ pub struct TimeoutOptions {
     /// The variable that holds the time [default: now, or else time]
     #[arg(long, value_name = "NAME")]
     pub clock: Option<String>,
-    /// A timeout, or an array or record of them; may be repeated [default: the numbers with `timeout` in their names]
+    /// A timeout, or an array or record of them; may be repeated [default: those named *timeout* or *time_out*]
     #[arg(long, value_name = "NAME")]
     pub due: Vec<String>,
 }
@@ -221,10 +234,10 @@ impl Question {
 pub struct Checking {
     #[command(flatten)]
     pub inputs: Inputs,
-    /// Prove this invariant first, then use it
+    /// Prove this invariant first, then use it; may be repeated
     #[arg(short = 'l', long = "lemma", value_name = "LEMMA")]
     to_prove: Vec<String>,
-    /// Use this invariant unproved; the best verdict is then `conditional`
+    /// Use this invariant unproved, for a verdict of `conditional` at best; may be repeated
     #[arg(long, value_name = "LEMMA")]
     assume: Vec<String>,
     /// Both kinds, in the order of the command line.
@@ -236,10 +249,10 @@ pub struct Checking {
     /// Skip the search for values outside their types, bad indices and zero divisors
     #[arg(long)]
     pub no_faults: bool,
-    /// Use only this engine; may be repeated
+    /// Use only this engine of the portfolio; may be repeated
     #[arg(long = "engine", value_name = "ENGINE", value_parser = PossibleValuesParser::new(ROSTER.iter().map(|e| e.name)))]
     pub engines: Vec<String>,
-    /// Write the proofs as SMT-LIB 2 queries, all of which are unsatisfiable
+    /// Write the proofs by induction as SMT-LIB 2 queries, all unsatisfiable
     #[arg(long, value_name = "FILE")]
     pub certificate: Option<PathBuf>,
     /// Write a copy of the model with the discovered lemmas added as assertions
@@ -291,10 +304,15 @@ impl Command {
 }
 
 impl Arguments {
-    pub fn read(parser: &mut clap::Command, words: Vec<OsString>) -> Result<Arguments, clap::Error> {
-        let matches = parser.try_get_matches_from_mut(&words)?;
+    pub fn read(parser: &mut clap::Command, words: &[OsString]) -> Result<Arguments, clap::Error> {
+        let matches = parser.try_get_matches_from_mut(words)?;
         let mut arguments = Arguments::from_arg_matches(&matches)?;
         arguments.order_lemmas(&matches);
+        arguments.idle = super::usage::complaints(parser, &matches);
+        // A chore has no report, so it could only mistake an option such as `--json`.
+        if let (Task::Chore(_), Some(complaint)) = (&arguments.command, arguments.idle.first()) {
+            return Err(clap::Error::raw(clap::error::ErrorKind::UnknownArgument, format!("{complaint}\n")));
+        }
         if arguments.common.batch.list_jobs.is_some() {
             arguments.template = super::batch::Template::new(parser, &matches);
         }

@@ -11,7 +11,7 @@ use super::proofs::Proofs;
 use super::session::Session;
 use super::supervisor::Slot;
 use super::{Failure, bounded, discovery, explain, plain, premise, sal_tools, symbolic, together};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::engine::Budget;
 use crate::ir::{Assertion, Logic, Map, OrderedMap, Set, System, Term};
 use crate::report::{Kind, Outcome, Verdict};
@@ -132,8 +132,7 @@ fn check_faults_only(session: &mut Session, options: &Checking, method: Method) 
     let Some(mut search) = FaultSearch::plan(session, &model, [].into_iter(), method) else {
         return Err(Diagnostic::usage(format!("{complaint}, and nothing in it can fault")).into());
     };
-    let notice = Diagnostic::usage(format!("{complaint}, so it is searched only for faults"));
-    session.warn(Diagnostic { severity: Severity::Warning, ..notice });
+    session.warn(Diagnostic::notice(format!("{complaint}, so it is searched only for faults")));
     proofs.finish(session);
     search.be_patient();
     search.finish(session, method)

@@ -9,7 +9,7 @@ use crate::report::write_whole;
 /// Each file's path below `examples/`, and its text.
 const EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 
-/// Each with the first sentence of its opening comment.
+/// Each with the first sentence of its opening comment, which must end on the first line.
 pub fn list() -> String {
     let width = EXAMPLES.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
     let line = |(name, text): &(&str, &str)| {

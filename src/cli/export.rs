@@ -23,6 +23,10 @@ pub fn export(session: &mut Session, format: Format, output: Option<&std::path::
     };
     match output {
         Some(path) => write_whole(path, &text)?,
+        None if session.common.json => {
+            let help = "write the export to a file with `-o FILE`";
+            return Err(Diagnostic::usage("with `--json`, standard output holds only JSON").help(help).into());
+        }
         None => session.say(text),
     }
     Ok(())

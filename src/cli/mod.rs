@@ -31,12 +31,14 @@ mod testgen;
 mod tests;
 mod timeouts;
 mod together;
+mod usage;
 mod watchdog;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
+use clap::error::ErrorKind;
 
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::evidence::Rejection;
@@ -125,11 +127,14 @@ pub fn main() -> ExitCode {
     let as_sal = translated.is_some();
     match translated {
         Some(Ok(translated)) => words = translated.into_iter().map(OsString::from).collect(),
-        Some(Err(message)) => clap::Error::raw(clap::error::ErrorKind::InvalidValue, message + "\n").exit(),
+        Some(Err(message)) => clap::Error::raw(ErrorKind::InvalidValue, message + "\n").exit(),
         None => {}
     }
     let mut parser = Arguments::command();
-    let mut arguments = Arguments::read(&mut parser, words).unwrap_or_else(|error| error.exit());
+    let mut arguments = Arguments::read(&mut parser, &words).unwrap_or_else(|error| match error.kind() {
+        ErrorKind::DisplayHelp => usage::for_help().try_get_matches_from(&words).err().unwrap_or(error).exit(),
+        _ => error.exit(),
+    });
     arguments.common.as_sal = as_sal;
     if let Task::Job { list, number } = &arguments.command {
         let mut sources = Sources::default();
@@ -143,21 +148,24 @@ pub fn main() -> ExitCode {
             }
         }
     }
-    let Arguments { command, mut common, template } = arguments;
-    supervisor::supervise(common.clone(), !matches!(command, Task::Chore(_)), move |events| match command {
-        Task::OnModel(command) => match common.batch.list_jobs.clone() {
-            Some(folder) => batch::list_jobs(&command, &template, &folder, common, events),
-            None => {
-                if let Command::Testgen(options) = &*command {
-                    options.make_folder()?;
-                    common.records_visits = true;
+    let Arguments { command, mut common, template, idle } = arguments;
+    supervisor::supervise(common.clone(), !matches!(command, Task::Chore(_)), move |events| {
+        idle.into_iter().for_each(|complaint| _ = events.send(Event::Warning(Diagnostic::notice(complaint))));
+        match command {
+            Task::OnModel(command) => match common.batch.list_jobs.clone() {
+                Some(folder) => batch::list_jobs(&command, &template, &folder, common, events),
+                None => {
+                    if let Command::Testgen(options) = &*command {
+                        options.make_folder()?;
+                        common.records_visits = true;
+                    }
+                    run(&mut Session::load(command.inputs(), common, events)?, &command)
                 }
-                run(&mut Session::load(command.inputs(), common, events)?, &command)
-            }
-        },
-        Task::Job { .. } => unreachable!("a job is a command on a model"),
-        Task::Merge { list } => batch::merge(&list, &common, &events),
-        Task::Chore(chore) => do_chore(chore, &common).map(|text| _ = events.send(Event::Say(text))),
+            },
+            Task::Job { .. } => unreachable!("a job is a command on a model"),
+            Task::Merge { list } => batch::merge(&list, &common, &events),
+            Task::Chore(chore) => do_chore(chore, &common).map(|text| _ = events.send(Event::Say(text))),
+        }
     })
 }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::args::Common;
-use crate::diagnostic::{Diagnostic, Severity, Sources};
+use crate::diagnostic::{Diagnostic, Sources};
 use crate::report::{Report, TraceFormat, render_html, write_whole};
 
 pub struct OutputPaths {
@@ -62,11 +62,12 @@ impl Common {
 }
 
 #[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Output")]
 pub struct Views {
     /// Show only these variables and expressions in traces; may be repeated
     #[arg(long, global = true, value_name = "EXPR,...", allow_hyphen_values = true)]
     pub watch: Vec<String>,
-    /// Write the counterexample, or the simulated run, as .vcd, .csv or .json
+    /// Write the first trace as .vcd, .csv or .json
     #[arg(long, global = true, value_name = "FILE", value_parser = trace_path)]
     pub trace: Option<PathBuf>,
     /// Write one self-contained page with the verdicts, the source and diagrams
@@ -81,10 +82,6 @@ fn trace_path(text: &str) -> Result<PathBuf, &'static str> {
 fn report_path(text: &str) -> Result<PathBuf, &'static str> {
     let is_page = [".html", ".htm"].iter().any(|ending| text.to_ascii_lowercase().ends_with(ending));
     is_page.then(|| text.into()).ok_or("the name must end in .html")
-}
-
-fn warning(message: String) -> Diagnostic {
-    Diagnostic { severity: Severity::Warning, ..Diagnostic::usage(message) }
 }
 
 impl Views {
@@ -108,13 +105,13 @@ impl Views {
                     if traced.next().is_some() && result.kind != crate::report::Kind::Run {
                         let message =
                             format!("`{}` holds only the first trace, that of `{}`", path.display(), result.name);
-                        diagnostics
-                            .push(warning(message).help("name one assertion, or use --json or --report for all"));
+                        diagnostics.push(
+                            Diagnostic::notice(message).help("name one assertion, or use --json or --report for all"),
+                        );
                     }
                 }
-                None => {
-                    diagnostics.push(warning(format!("`{}` was not written, since there is no trace", path.display())))
-                }
+                None => diagnostics
+                    .push(Diagnostic::notice(format!("`{}` was not written, since there is no trace", path.display()))),
             }
         }
         if let Some((suite, files)) = report.suite.as_ref().and_then(|suite| Some((suite, suite.files.as_ref()?))) {

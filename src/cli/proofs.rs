@@ -37,7 +37,7 @@ impl Proofs {
     pub fn finish(&self, session: &Session) {
         for path in self.certificate_path.iter().chain(&self.lemmas_path).filter(|_| self.count == 0) {
             let message = format!("`{}` was not written, since nothing was proved by induction", path.display());
-            session.warn(Diagnostic { severity: crate::diagnostic::Severity::Warning, ..Diagnostic::usage(message) });
+            session.warn(Diagnostic::notice(message));
         }
     }
 }

@@ -35,6 +35,11 @@ impl Diagnostic {
         Self { severity: Severity::Error, message: message.into(), span: None, labels: Vec::new(), help: None }
     }
 
+    /// A warning with no place in a file.
+    pub fn notice(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::usage(message) }
+    }
+
     pub fn declared_twice(name: &str, again: Span, first: Span) -> Self {
         Self::error(again, format!("`{name}` is declared twice")).label(first, "first declared here")
     }

@@ -29,18 +29,34 @@ struct Language {
     /// Whether a file names the others that it needs.
     has_imports: bool,
     ignores_case: bool,
+    has_scan_cycle: bool,
 }
 
 const LANGUAGES: &[Language] = &[
-    Language { extensions: &["sal"], load: sal::load, index: sal::index, has_imports: true, ignores_case: false },
+    Language {
+        extensions: &["sal"],
+        load: sal::load,
+        index: sal::index,
+        has_imports: true,
+        ignores_case: false,
+        has_scan_cycle: false,
+    },
     Language {
         extensions: &["lus"],
         load: lustre::load,
         index: lustre::index,
         has_imports: false,
         ignores_case: false,
+        has_scan_cycle: false,
     },
-    Language { extensions: &["st", "scl"], load: st::load, index: st::index, has_imports: false, ignores_case: true },
+    Language {
+        extensions: &["st", "scl"],
+        load: st::load,
+        index: st::index,
+        has_imports: false,
+        ignores_case: true,
+        has_scan_cycle: true,
+    },
 ];
 
 impl Language {
@@ -78,6 +94,11 @@ pub fn ignores_case(path: &Path) -> bool {
     Language::of(path).is_some_and(|language| language.ignores_case)
 }
 
+/// Whether `PlcOptions` apply to the file's language.
+pub fn has_scan_cycle(path: &Path) -> bool {
+    Language::of(path).is_some_and(|language| language.has_scan_cycle)
+}
+
 /// Reads and checks the files of one program, which are all in one language.
 pub fn load(sources: &mut Sources, paths: &[PathBuf], options: &LoadOptions) -> Loaded {
     let language = paths.first().and_then(|path| Language::of(path));
@@ -100,7 +121,19 @@ pub fn load(sources: &mut Sources, paths: &[PathBuf], options: &LoadOptions) -> 
     }
     match language {
         _ if !errors.is_empty() => (None, errors),
-        Some(language) => (language.load)(sources, &files, options),
+        Some(language) if language.has_scan_cycle => (language.load)(sources, &files, options),
+        // To go on would pass a requirement that nothing has checked.
+        Some(_) if !options.plc.assertions.is_empty() => {
+            let refusal = Diagnostic::usage("`--assert` is only for Structured Text");
+            (None, vec![refusal.help("write the property in the model")])
+        }
+        Some(language) => {
+            let (program, mut diagnostics) = (language.load)(sources, &files, options);
+            let ignored =
+                |option| Diagnostic::notice(format!("`{option}` is ignored, since it is only for Structured Text"));
+            diagnostics.extend(options.plc.as_arguments().map(ignored));
+            (program, diagnostics)
+        }
         None => (None, vec![Diagnostic::usage("no file was given")]),
     }
 }

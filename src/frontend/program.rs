@@ -32,7 +32,7 @@ pub struct PlcOptions {
     /// Report signed arithmetic that overflows as a fault
     #[arg(long = "check-overflow", global = true)]
     pub checks_overflow: bool,
-    /// How many rounds of a loop of unknown length are modelled
+    /// The rounds that are modelled of a loop of unknown length [default: 64, or more for a longer array]
     #[arg(long, global = true, value_name = "N")]
     pub unroll: Option<usize>,
 }

@@ -83,7 +83,8 @@ impl Document {
     /// With companions, whose unused blocks would make the choice ambiguous: the document's last unit.
     fn entry(&self) -> Option<String> {
         let last = self.analysis().1.declarations.iter().rfind(|one| one.kind == DeclarationKind::Module);
-        last.filter(|_| !self.project().1.is_empty()).map(|unit| unit.name.clone())
+        last.filter(|_| frontend::has_scan_cycle(&self.path) && !self.project().1.is_empty())
+            .map(|unit| unit.name.clone())
     }
 
     /// What a command line must name before the document. The last node of a Lustre program is its main one.

@@ -13,6 +13,7 @@ mod examples;
 mod layers;
 mod limits;
 mod lustre;
+mod options;
 mod proofs;
 mod readers;
 mod report;

@@ -76,7 +76,7 @@ fn common_slips_are_named() {
             4 `later`: unknown name `later` (a name must be declared before it is used)
             5 `INITIALISATION`: expected `END` or a section, found `INITIALISATION` (did you mean `INITIALIZATION`?)
             6 `÷`: `÷` is not part of SAL
-            7 `later`: unknown type `later` (there is a value of that name, but a type is needed here)
+            7 `later`: unknown type `later` (that name is declared among the values, not the types)
             8 `{on, off}`: an enumeration is written only in a type declaration (declare `Name : TYPE = {...};` first, and use that name here)
         "#]],
     );

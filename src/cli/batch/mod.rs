@@ -18,17 +18,17 @@ pub use merging::merge;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Batch jobs")]
 pub struct BatchOptions {
-    /// Check nothing, but print one command for each assertion and each choice of values; their results go in FOLDER
+    /// Only print one command for each job; their results go in FOLDER
     #[arg(long, global = true, value_name = "FOLDER", conflicts_with = "json")]
     pub list_jobs: Option<PathBuf>,
-    /// With --list-jobs: the values of a parameter or constant, as in N=2..5, D=10..90:20 or MODE=slow,fast; may be repeated
+    /// List a job for each value, as in N=2..5, D=10..90:20 or MODE=slow,fast; may be repeated
     #[arg(long, global = true, value_name = "NAME=VALUES", requires = "list_jobs", value_parser = sweep::parse)]
     sweep: Vec<sweep::Sweep>,
     /// Save the results for `saltus merge`
     #[arg(long, global = true, value_name = "FILE")]
     pub result: Option<PathBuf>,
-    /// With --result: have `saltus merge` report the model's assertions that have no job
-    #[arg(long, global = true, requires = "result")]
+    /// Written into a list that names no assertion, so that `merge` reports those that have no job.
+    #[arg(long, global = true, hide = true, requires = "result")]
     pub one_of_all: bool,
 }
 
@@ -63,7 +63,10 @@ impl Job {
         let is_job = |arguments: &Arguments| {
             matches!(arguments.command, Task::OnModel(_)) && arguments.common.batch.result.is_some()
         };
-        Arguments::read(parser, words.map(Into::into).collect()).ok().filter(is_job).ok_or_else(|| no_job(self.span))
+        Arguments::read(parser, &Vec::from_iter(words.map(Into::into)))
+            .ok()
+            .filter(is_job)
+            .ok_or_else(|| no_job(self.span))
     }
 }
 

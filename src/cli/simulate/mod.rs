@@ -48,7 +48,7 @@ pub struct SimulateOptions {
     /// Choose the steps yourself, after the replay if there is one
     #[arg(long, short, conflicts_with = "json")]
     interactive: bool,
-    /// Do not look for values outside their types, bad indices and zero divisors
+    /// Skip the search for values outside their types, bad indices and zero divisors
     #[arg(long)]
     no_faults: bool,
 }

@@ -1,3 +1,5 @@
+//! The encoded floats against Rust's `f32` and `f64`.
+
 use std::hint::black_box;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! The BDD operations against their definitions, and the limits on memory and time.
+
 use super::{Bdd, Exhausted, Manager, Pair};
 
 fn pairs(manager: &Manager, count: usize) -> Vec<Pair> {

@@ -1,3 +1,5 @@
+//! The solver against the evaluator, and an incremental context against fresh ones.
+
 use super::*;
 use crate::ir::{Evaluator, Interval, Number, Op, Sort};
 

@@ -210,7 +210,7 @@ impl Checker {
         } else if let Some(later) = declared_later(&scope.source.context, space, ident) {
             error.label(later, "it is declared here").help("a name must be declared before it is used")
         } else if let Some(other) = Space::ALL.into_iter().find(elsewhere) {
-            error.help(format!("there is a {} of that name, but a {} is needed here", other.noun(), space.noun()))
+            error.help(format!("that name is declared among the {}s, not the {}s", other.noun(), space.noun()))
         } else {
             let scopes = scope.imports.iter().map(|import| import.scope).chain([self.frame.scope, ScopeId(0)]);
             let bound = self.frame.bound.iter().filter(|_| space == Space::Constant);
