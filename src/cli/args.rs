@@ -39,7 +39,7 @@ pub enum Task {
         /// The job's line, counted from 1
         number: usize,
     },
-    /// Report the results of all the jobs of a list, as of one run
+    /// Report the results of all the jobs of a list, as one run
     Merge {
         /// The file that holds the list
         list: PathBuf,
