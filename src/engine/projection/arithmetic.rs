@@ -2,8 +2,10 @@
 //!
 //! A quotient by a constant, or a floor, of an eliminated variable is one more integer unknown, between two bounds.
 
+use std::collections::BTreeSet;
+
 use super::{Projector, unsupported};
-use crate::ir::{EvalError, Evaluator, Linear, Number, Op, OrderedSet, Relation, Sort, Term};
+use crate::ir::{EvalError, Evaluator, Linear, Number, Op, OrderedMap, Relation, Sort, Term};
 use crate::solver::Stop;
 
 /// Up to this many pairs of bounds, all are combined. That is exact, and does not order the bounds among themselves.
@@ -28,12 +30,12 @@ pub(super) fn eliminate(
     literals: &[Term],
     model: &mut Evaluator,
 ) -> Result<Vec<Term>, Stop> {
-    let mut rows = Rows { rows: Vec::new(), unknowns: OrderedSet::default(), model };
+    let mut rows = Rows { rows: Vec::new(), unknowns: OrderedMap::default(), turns: BTreeSet::new(), model };
     literals.iter().try_for_each(|literal| rows.add_literal(projector, *literal))?;
     while let Some(unknown) = rows.next_unknown() {
         rows.eliminate(unknown)?;
     }
-    Ok(rows.rows.into_iter().map(Row::into_literal).collect())
+    Ok(rows.rows.into_iter().flatten().map(Row::into_literal).collect())
 }
 
 impl Row {
@@ -74,16 +76,39 @@ impl Row {
     }
 }
 
+/// Reals go first, since an integer can only be eliminated well among integers. Equations go before the rest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    is_integer: bool,
+    lacks_equation: bool,
+    position: usize,
+}
+
+impl Turn {
+    fn of(unknown: Term, position: usize, lacks_equation: bool) -> Turn {
+        Turn { is_integer: unknown.sort() != Sort::Real, lacks_equation, position }
+    }
+}
+
 struct Rows<'a, 'm> {
-    rows: Vec<Row>,
-    unknowns: OrderedSet<Term>,
+    /// A row that has been used up leaves a gap.
+    rows: Vec<Option<Row>>,
+    /// Each with the positions of the rows that mention it.
+    unknowns: OrderedMap<Term, Vec<usize>>,
+    turns: BTreeSet<Turn>,
     model: &'a mut Evaluator<'m>,
 }
 
 impl Rows<'_, '_> {
     fn add(&mut self, sum: Linear, test: Test) {
+        for (term, _) in sum.monomials() {
+            if let Some((position, _, rows)) = self.unknowns.get_full_mut(term) {
+                rows.push(self.rows.len());
+                self.turns.extend((test == Test::Is(Relation::Equal)).then(|| Turn::of(*term, position, false)));
+            }
+        }
         if !sum.monomials().is_empty() {
-            self.rows.push(Row { sum, test });
+            self.rows.push(Some(Row { sum, test }));
         }
     }
 
@@ -110,7 +135,9 @@ impl Rows<'_, '_> {
             if let (Op::Mod, &[dividend, divisor]) = (part.op(), part.args()) {
                 let remainder = self.linear(projector, dividend - divisor * dividend.div_euclid(divisor))?;
                 sum = sum.plus_multiple(&-factor, &Linear::from(*part)).plus_multiple(factor, &remainder);
-            } else if self.unknowns.insert(*part) {
+            } else if !self.unknowns.contains_key(part) {
+                self.turns.insert(Turn::of(*part, self.unknowns.len(), true));
+                self.unknowns.insert(*part, Vec::new());
                 self.bound(projector, *part)?;
             }
         }
@@ -132,16 +159,16 @@ impl Rows<'_, '_> {
         Ok(())
     }
 
-    /// Reals go first, since an integer can only be eliminated well among integers. Equations go before the rest.
     fn next_unknown(&mut self) -> Option<Term> {
-        let is_solved = |unknown: Term| {
-            self.rows.iter().any(|row| row.test == Test::Is(Relation::Equal) && !row.sum.coefficient(unknown).is_zero())
-        };
-        let has_reals = self.unknowns.iter().any(|unknown| unknown.sort() == Sort::Real);
-        let mut ready = self.unknowns.iter().copied().filter(|unknown| !has_reals || unknown.sort() == Sort::Real);
-        let unknown = ready.clone().find(|unknown| is_solved(*unknown)).or_else(|| ready.next())?;
-        self.unknowns.swap_remove(&unknown);
-        Some(unknown)
+        loop {
+            let Turn { lacks_equation, position, .. } = self.turns.pop_first()?;
+            let (unknown, rows) = self.unknowns.get_index(position)?;
+            let mut rows = rows.iter().filter_map(|at| self.rows[*at].as_ref());
+            if lacks_equation || rows.any(|row| row.test == Test::Is(Relation::Equal)) {
+                self.turns.remove(&Turn::of(*unknown, position, true));
+                return Some(*unknown);
+            }
+        }
     }
 
     fn value(&mut self, sum: &Linear) -> Result<Number, EvalError> {
@@ -150,7 +177,7 @@ impl Rows<'_, '_> {
     }
 
     fn eliminate(&mut self, unknown: Term) -> Result<(), EvalError> {
-        let rows: Vec<Row> = self.rows.extract_if(.., |row| !row.sum.coefficient(unknown).is_zero()).collect();
+        let rows: Vec<Row> = self.unknowns[&unknown].iter().filter_map(|at| self.rows[*at].take()).collect();
         let is_integer = unknown.sort() == Sort::Int;
         let equations =
             rows.iter().filter(|row| row.test == Test::Is(Relation::Equal) && (!is_integer || row.is_over_integers()));

@@ -3,6 +3,7 @@
 use super::Substitution;
 use super::arrays::Instances;
 use super::cases::{Cases, MOST_CASES};
+use super::conditionals::Shortcuts;
 use crate::ir::{Interval, Map, Number, Op, Relation, Sort, Term, Value, Var};
 use crate::solver::Stop;
 use crate::solver::yices::{Expr, Model, Theories, Yices};
@@ -22,6 +23,7 @@ pub(super) struct Encoder {
     /// The integer quotient or the floor that has been introduced for a dividend and a divisor.
     pub quotients: Map<(Expr, Expr), Expr>,
     pub known: Map<(Term, usize), Encoded>,
+    pub shortcuts: Shortcuts,
     substitution: Substitution,
 }
 
@@ -34,6 +36,7 @@ impl Encoder {
             instances: Instances::default(),
             quotients: Map::default(),
             known: Map::default(),
+            shortcuts: Shortcuts::default(),
             substitution,
         }
     }
@@ -85,7 +88,7 @@ impl Encoder {
         }
     }
 
-    fn key(term: Term, frame: usize) -> (Term, usize) {
+    pub fn key(term: Term, frame: usize) -> (Term, usize) {
         (term, if term.has_current() || term.has_next() { frame } else { 0 })
     }
 
@@ -95,7 +98,8 @@ impl Encoder {
             Op::Var(var) => self.variable(*var, frame),
             Op::And => Encoded::Plain(!self.disjunction(args, frame, true)),
             Op::Or => Encoded::Plain(self.disjunction(args, frame, false)),
-            Op::Ite => self.ite(args, frame),
+            Op::Ite => self.ite(term, frame),
+            Op::Eq | Op::Compare(..) if let Some(test) = self.test_in_branches(term, frame) => Encoded::Plain(test),
             Op::Eq => {
                 let (left, right) = (self.encode(args[0], frame), self.encode(args[1], frame));
                 Encoded::Plain(self.equal(&left, &right, args[0].sort()))
@@ -117,23 +121,6 @@ impl Encoder {
     fn disjunction(&mut self, args: &[Term], frame: usize, negate: bool) -> Expr {
         let yices = self.yices.clone();
         yices.or(args.iter().map(|arg| self.formula(*arg, frame)).map(|expr| if negate { !expr } else { expr }))
-    }
-
-    fn ite(&mut self, args: &[Term], frame: usize) -> Encoded {
-        let condition = match self.formula(args[0], frame) {
-            Expr::TRUE => return self.encode(args[1], frame),
-            Expr::FALSE => return self.encode(args[2], frame),
-            condition => condition,
-        };
-        let (then, otherwise) = (self.encode(args[1], frame), self.encode(args[2], frame));
-        if let (Encoded::Cases(then), Encoded::Cases(otherwise)) = (&then, &otherwise) {
-            let cases = Cases::ite(&self.yices, condition, then, otherwise);
-            if cases.entries().len() <= MOST_CASES || !args[1].sort().is_numeric() {
-                return Encoded::Cases(cases);
-            }
-        }
-        let (then, otherwise) = (self.flatten(&then), self.flatten(&otherwise));
-        Encoded::Plain(self.yices.ite(condition, then, otherwise))
     }
 
     pub fn equal(&mut self, left: &Encoded, right: &Encoded, sort: Sort) -> Expr {

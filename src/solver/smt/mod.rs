@@ -6,6 +6,7 @@
 mod arithmetic;
 mod arrays;
 mod cases;
+mod conditionals;
 mod encoder;
 mod propositional;
 mod queries;
