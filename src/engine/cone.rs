@@ -4,7 +4,7 @@
 //! counterexample must run on the whole machine.
 
 use super::Goal;
-use crate::ir::{Op, OrderedSet, Set, Sort, Term, Var};
+use crate::ir::{Op, OrderedSet, Set, Sort, Term, Value, Var};
 use crate::transform::Machine;
 
 const MOST_CONTROL_VALUES: usize = 12;
@@ -59,6 +59,11 @@ impl Cone {
 /// Whether the variable has so few values that each is a place in the model's control flow.
 pub fn is_control(var: Var) -> bool {
     matches!(var.sort(), Sort::Enum(_)) || var.values(MOST_CONTROL_VALUES).is_some()
+}
+
+/// None unless it is control.
+pub fn control_values(var: Var) -> Vec<Value> {
+    is_control(var).then(|| var.values(usize::MAX)).flatten().unwrap_or_default()
 }
 
 /// The values that a step is free to pick, and that this constraint has a say in.

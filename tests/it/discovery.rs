@@ -56,3 +56,43 @@ fn data_is_followed_through_a_pipeline_under_a_fault_assumption() {
         END";
     assert_eq!(verdict(model, "lemmas", "valid"), "proved");
 }
+
+/// Clients that ask, take `enter` and give back by `leave`. They share `shared`, which starts as `first`.
+fn clients(count: usize, first: usize, [enter, leave]: [&str; 2], claim: &str) -> String {
+    format!(
+        "m: CONTEXT = BEGIN
+          Id: TYPE = [1..{count}];
+          Phase: TYPE = {{idle, waiting, working}};
+          client[i: Id]: MODULE = BEGIN
+            GLOBAL shared: [0..{count}] OUTPUT own: Phase
+            INITIALIZATION own = idle; shared = {first}
+            TRANSITION
+            [  own = idle --> own' = waiting
+            [] own = waiting AND {enter}; own' = working
+            [] own = working --> {leave}; own' = idle ]
+          END;
+          s: MODULE = WITH OUTPUT phase: ARRAY Id OF Phase ([] (i: Id): RENAME own TO phase[i] IN client[i]);
+          few: THEOREM s |- G(NOT FORALL (i: {claim}): phase[i] = working);
+        END"
+    )
+}
+
+fn lemmas_of(model: &str) -> Vec<String> {
+    let run = run_sal(model, &["prove", "--engine", "lemmas", "--no-faults", "--timeout", "60", "--json"]);
+    assert_eq!(run.verdict("few"), "proved");
+    serde_json::from_value(run.result("few")["lemmas"].clone()).unwrap()
+}
+
+#[test]
+fn a_semaphore_is_found_to_count_its_holders() {
+    let semaphore = |claim| clients(24, 5, ["shared > 0 --> shared' = shared - 1", "shared' = shared + 1"], claim);
+    let lemmas = lemmas_of(&semaphore("[1..6]"));
+    assert!(matches!(&lemmas[..], [tally] if tally.matches("= working").count() == 24), "{lemmas:?}");
+    assert_eq!(run_sal(&semaphore("[1..5]"), &["bmc", "-d", "10", "--json"]).verdict("few"), "violated");
+}
+
+#[test]
+fn a_lock_gets_one_lemma_for_each_client_and_not_one_for_each_pair() {
+    let lemmas = lemmas_of(&clients(30, 0, ["shared = 0 --> shared' = i", "shared' = 0"], "[1..2]"));
+    assert!(lemmas.len() <= 60, "{lemmas:?}");
+}

@@ -108,6 +108,23 @@ fn a_false_lemma_is_reported_and_not_used() {
 }
 
 #[test]
+fn false_lemmas_that_imply_one_another_prove_nothing() {
+    let model = "m: CONTEXT = BEGIN
+          s: MODULE = BEGIN LOCAL x, y: INTEGER INITIALIZATION x = 0; y = 0 TRANSITION x' = x + 1; y' = x + 1 END;
+          first: LEMMA s |- G(x < 5 AND x = y);
+          second: LEMMA s |- G(y < 5 AND x = y);
+        END";
+    for command in [&["prove"][..], &["induct"], &["induct", "--plain"]] {
+        for lemmas in [&["-l", "first"][..], &["-l", "second"], &["-l", "second", "-l", "first"]] {
+            let run = crate::support::run_sal(model, &[command, lemmas, &["--json"]].concat());
+            let results = run.json()["results"].as_array().cloned().unwrap();
+            assert!(results.len() >= 2 && run.status == 1, "{run}");
+            assert!(results.iter().all(|one| one["kind"] != "assertion" || one["verdict"] != "proved"), "{run}");
+        }
+    }
+}
+
+#[test]
 fn the_replay_command_keeps_the_other_files_and_the_options() {
     let folder = Folder::with("half.st", "FUNCTION Half : INT VAR_INPUT n : INT; END_VAR Half := n / 2; END_FUNCTION");
     folder.write("main.st", "PROGRAM P VAR n : INT; END_VAR n := Half(n);\n//#ASSERT n = 0 : zero\nEND_PROGRAM");

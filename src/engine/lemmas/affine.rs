@@ -46,7 +46,8 @@ pub(super) fn constant_forms(points: &[&[i64]]) -> Vec<Vec<(usize, Number)>> {
         let scale = inverse(error(&pivot));
         for form in &mut basis {
             let factor = error(form) * scale % PRIME;
-            form.iter_mut().zip(&pivot).for_each(|(own, other)| *own = (*own - factor * other).rem_euclid(PRIME));
+            let parts = form.iter_mut().zip(&pivot).filter(|(_, other)| factor != 0 && **other != 0);
+            parts.for_each(|(own, other)| *own = (*own - factor * other).rem_euclid(PRIME));
         }
     }
     let read_back = |(at, residue): (usize, &i64)| {

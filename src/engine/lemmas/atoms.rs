@@ -6,7 +6,7 @@ use super::families::{Family, comparisons, families, outcomes, pairs, relatives,
 use super::numeric::Guesses;
 use super::words::words;
 use crate::engine::Goal;
-use crate::engine::cone::{Cone, is_control};
+use crate::engine::cone::{Cone, control_values, is_control};
 use crate::engine::forms::{plain_tests, unprimed};
 use crate::ir::{Number, Op, OrderedMap, OrderedSet, Relation, Role, Set, Sort, Term, Var};
 use crate::transform::Machine;
@@ -21,12 +21,18 @@ pub(super) struct Vocabulary {
     pub locations: Vec<Term>,
     /// The numeric variables that are not control state.
     pub numbers: Vec<Var>,
+    /// The integers to which a step may add a constant.
+    pub counters: OrderedSet<Var>,
+    /// Each says that one of `numbers` has its initial value, as an empty slot does.
+    pub untouched: Vec<Term>,
     pub words: Vec<Term>,
     pub constants: OrderedSet<Number>,
     /// The property's parts, the hints, and the Boolean definitions.
     statements: Vec<Term>,
     /// The atoms of guards and assignments, read in one state.
     tests: OrderedSet<Term>,
+    /// Each says that a variable has the value that some command gives it.
+    results: Vec<Term>,
     families: Vec<Family>,
     quantities: Set<Var>,
     /// Pairs of variables that may hold the same datum.
@@ -76,6 +82,8 @@ impl Vocabulary {
             .filter(|test| !test.current_vars().is_subset(&loose))
             .collect();
 
+        let results = results(machine, &vars).into_iter().filter(in_cone).collect();
+
         let mut families = families(&vars, &atoms);
         families.iter_mut().for_each(|family| family.members.retain(|var| !loose.contains(var)));
         let constants = families.iter().flat_map(|family| &family.constants).cloned().collect();
@@ -84,18 +92,25 @@ impl Vocabulary {
             vars.iter().filter(|var| !loose.contains(*var)).partition(|var| is_input(var));
         let locations = others.iter().chain(&inputs).flat_map(|var| locations(*var)).collect();
         let numbers = others.into_iter().chain(inputs).filter(|var| var.sort().is_numeric() && !is_control(*var));
+        let numbers: Vec<Var> = numbers.collect();
+        let as_at_first = |var: &Var| Some(Term::var(*var).equals(*machine.initial_values.get(var)?));
+        let untouched = numbers.iter().filter_map(as_at_first).filter(in_cone).collect();
+        let counters = cone.updates(machine).filter(|(var, value)| counts(*var, *value)).map(|(var, _)| var).collect();
         let quantities =
             families.iter().filter(|family| family.ordered).flat_map(|family| family.members.clone()).collect();
         Vocabulary {
             quantities,
             relatives: relatives(&sources),
-            numbers: numbers.collect(),
+            numbers,
+            counters,
+            untouched,
             words: words(&machine.system, &(&vars - &loose)),
             vars,
             locations,
             constants,
             statements,
             tests,
+            results,
             families,
         }
     }
@@ -106,6 +121,7 @@ impl Vocabulary {
         let mut atoms = Atoms::default();
         atoms.add(guesses.on_words.iter().copied());
         atoms.add(self.locations.iter().copied());
+        atoms.add(guesses.tallies.iter().copied());
         atoms.add(self.vars.iter().flat_map(|var| bits(*var)));
         atoms.add(tests().filter(|test| is_inequality(*test)));
         atoms.add(self.families.iter().flat_map(Family::constant_tests));
@@ -115,6 +131,7 @@ impl Vocabulary {
         let is_wild = |var: &Var| !guesses.tame.contains_key(var) && !is_control(*var);
         let related = self.relatives.iter().filter(|(left, right)| is_wild(left) || is_wild(right));
         atoms.add(related.map(|(left, right)| Term::var(*left).equals(Term::var(*right))));
+        atoms.add(self.results.iter().copied());
         let ordered =
             self.relatives.iter().filter(|(left, right)| is_wild(left) && is_wild(right) && self.is_quantity(*left));
         let ordered = ordered.filter(|_| self.relatives.len() <= 100);
@@ -177,6 +194,27 @@ impl Atoms {
     }
 }
 
+/// Whether `value` may be the variable, or what earlier statements have made of it, plus a constant.
+fn counts(var: Var, value: Term) -> bool {
+    let adds = |outcome: Term| matches!((outcome.op(), outcome.args()), (Op::Sum { .. }, [_]));
+    let own = |outcome: Term| outcomes(outcome.args()[0]).any(|operand| operand == Term::var(var));
+    var.sort() == Sort::Int && outcomes(value).filter(|outcome| adds(*outcome)).any(own)
+}
+
+/// The equations that hold after assignments with conditionals in them, for as long as what they read stays the same.
+fn results(machine: &Machine, vars: &OrderedSet<Var>) -> OrderedSet<Term> {
+    let mut inliner = machine.inliner();
+    let updates = machine.system.step.commands().into_iter().flat_map(|(_, command)| &command.updates);
+    let assigned = updates.filter(|update| vars.contains(&update.var) && update.var.sort().is_numeric());
+    let assigned = assigned.filter_map(|update| Some((update.var, inliner.rewrite(update.value?))));
+    let is_result = |(var, value): &(Var, Term)| *value.op() == Op::Ite && !value.current_vars().contains(var);
+    assigned
+        .take(MOST_PER_SOURCE)
+        .filter(is_result)
+        .map(|(var, value)| Term::var(var).equals(unprimed(value)))
+        .collect()
+}
+
 /// Whether it has at most one conditional.
 fn is_short(test: Term) -> bool {
     let mut conditionals = 0;
@@ -197,7 +235,7 @@ fn bits(var: Var) -> impl Iterator<Item = Term> {
 }
 
 fn locations(var: Var) -> Vec<Term> {
-    let values = is_control(var).then(|| var.values(usize::MAX)).flatten().unwrap_or_default();
+    let values = control_values(var);
     let needless = usize::from(values.len() <= 2);
     values.into_iter().skip(needless).map(|value| Term::var(var).equals(Term::constant(value))).collect()
 }

@@ -101,11 +101,11 @@ pub(super) fn families(vars: &OrderedSet<Var>, atoms: &OrderedSet<Term>) -> Vec<
     families.into_values().collect()
 }
 
-/// Each variable with those whose values reach it in a few assignments, and with those that copy what it copies.
+/// Each variable with those whose values reach it in a few assignments, and with others that those values reach.
 pub(super) fn relatives(sources: &OrderedMap<Var, OrderedSet<Var>>) -> OrderedSet<(Var, Var)> {
     const HOPS: usize = 2;
     let mut pairs = OrderedSet::default();
-    let mut copies = OrderedMap::<Var, Vec<Var>>::default();
+    let mut copies = OrderedMap::<(Var, usize), Vec<Var>>::default();
     for (var, direct) in sources {
         let mut reaching = direct.clone();
         for _ in 1..HOPS {
@@ -113,8 +113,9 @@ pub(super) fn relatives(sources: &OrderedMap<Var, OrderedSet<Var>>) -> OrderedSe
                 reaching.iter().filter_map(|source| sources.get(source)).flatten().copied().collect::<Vec<_>>(),
             );
         }
-        pairs.extend(reaching.into_iter().map(|source| (source, *var)));
-        direct.iter().for_each(|source| copies.entry(*source).or_default().push(*var));
+        pairs.extend(reaching.iter().map(|source| (*source, *var)));
+        reaching.iter().for_each(|source| copies.entry((*source, HOPS)).or_default().push(*var));
+        direct.iter().for_each(|source| copies.entry((*source, 1)).or_default().push(*var));
     }
     for siblings in copies.values().filter(|siblings| siblings.len() <= 8) {
         pairs.extend(siblings.iter().flat_map(|left| siblings.iter().map(move |right| (*left, *right))));

@@ -8,7 +8,7 @@ use super::atoms::Vocabulary;
 use super::families::comparisons;
 use super::samples::Samples;
 use super::simulator::{Sample, Simulator};
-use super::{affine, words};
+use super::{affine, tallies, words};
 use crate::ir::{Linear, Number, OrderedMap, OrderedSet, Set, Term, Var};
 
 const MOST_GROUPS: usize = 96;
@@ -44,6 +44,7 @@ impl Point {
 pub(super) struct Guesses {
     pub atoms: Vec<Term>,
     pub on_words: Vec<Term>,
+    pub tallies: Vec<Term>,
     /// The numeric variables that seem to have only a few values, with those values.
     pub tame: OrderedMap<Var, OrderedSet<Number>>,
 }
@@ -84,7 +85,9 @@ pub(super) fn guess(vocabulary: &Vocabulary, samples: &Samples, simulator: &mut 
     {
         atoms.extend(bounds(&form, &axes, &groups).unwrap_or_default());
     }
-    Guesses { atoms: atoms.into_iter().collect(), on_words: words::guess(&vocabulary.words, samples, simulator), tame }
+    let on_words = words::guess(&vocabulary.words, samples, simulator);
+    let tallies = tallies::guess(vocabulary, &samples.states, simulator);
+    Guesses { atoms: atoms.into_iter().collect(), on_words, tallies, tame }
 }
 
 /// Any n points lie on a plane in n dimensions.

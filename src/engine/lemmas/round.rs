@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::bits::{Bits, Literal};
 use super::samples::Samples;
+use super::seeds::equivalences;
 use super::simulator::{Sample, Simulator};
 use crate::engine::Unrolling;
 use crate::engine::sets::closure;
@@ -49,7 +50,9 @@ pub(super) struct Round {
     /// By the cube that each one denies.
     conjectures: OrderedMap<Vec<Literal>, Conjecture>,
     by_lit: Map<Lit, usize>,
-    roots: Vec<usize>,
+    roots: OrderedSet<usize>,
+    /// How many roots it was given.
+    aims: usize,
     pub queries: usize,
     pub spent: Duration,
 }
@@ -67,7 +70,8 @@ impl Round {
             step,
             conjectures,
             by_lit,
-            roots: Vec::new(),
+            roots: OrderedSet::default(),
+            aims: 0,
             queries: 0,
             spent: Duration::ZERO,
         }
@@ -78,24 +82,34 @@ impl Round {
     }
 
     pub fn aim_at(&mut self, cubes: Vec<Vec<Literal>>) {
+        self.aims = cubes.len();
         self.roots = cubes.into_iter().map(|cube| self.conjecture(cube)).collect();
+    }
+
+    /// A new sample splits classes of atoms that agreed so far. The parts take their place at once: without them the
+    /// next counterexample would start where they fail, and refute them too.
+    fn refine(&mut self) {
+        for cube in equivalences(&self.samples.table).0.into_iter().take(self.aims) {
+            let root = self.conjecture(cube);
+            self.roots.insert(root);
+        }
     }
 
     fn conjecture(&mut self, mut cube: Vec<Literal>) -> usize {
         cube.sort_unstable();
-        let formula = self.samples.table.clause(&cube);
-        let before = self.step.hypothesis(formula);
-        let entry = self.conjectures.entry(cube);
-        let at = entry.index();
-        entry.or_insert(Conjecture { formula, before, status: Status::New });
-        at
+        self.conjectures.get_index_of(&cube).unwrap_or_else(|| {
+            let formula = self.samples.table.clause(&cube);
+            let before = self.step.hypothesis(formula);
+            self.conjectures.insert_full(cube, Conjecture { formula, before, status: Status::New }).0
+        })
     }
 
     /// The roots that stand and all that they rely on, nearest first.
     fn needed(&self) -> OrderedSet<usize> {
         let stands = |at: &usize| !matches!(self.conjectures[*at].status, Status::Refuted);
         closure(self.roots.iter().copied().filter(stands), |at| match &self.conjectures[at].status {
-            Status::Supported(support) => support,
+            // Where none are added, all are roots.
+            Status::Supported(support) if self.width > 0 => support,
             _ => &[],
         })
     }
@@ -119,6 +133,9 @@ impl Round {
             self.check_base(&new, simulator, deadline)
         };
         self.refute_by_rows_from(known_rows);
+        if self.width == 0 && self.samples.table.row_count() > known_rows {
+            self.refine();
+        }
         self.queries += 1;
         outcome.map(|()| true)
     }

@@ -12,6 +12,8 @@ use crate::solver::{Deadline, Stop};
 
 /// States that the atoms cannot tell apart still differ in their numbers, from which new atoms are guessed.
 const KEPT_PER_ROW: u8 = 3;
+/// Where every step looks new, one run would use up all the steps. So half of them end here, a quarter at twice this...
+const SHORTEST_RUN: usize = 32;
 const DEEPEST_RUN: usize = 2000;
 /// A run ends after this many steps that show nothing new.
 const PATIENCE: usize = 12;
@@ -122,7 +124,8 @@ impl Samples {
                     }
                 },
             };
-            self.run_from(start, steps, simulator, deadline)?;
+            let length = SHORTEST_RUN << simulator.dice.rng.u32(1..=64).trailing_zeros();
+            self.run_from(start, steps.min(self.steps + length), simulator, deadline)?;
         }
         Ok(())
     }
@@ -142,7 +145,7 @@ impl Samples {
             deadline.check()?;
             self.steps += 1;
             let Some(mut next) = self.successor(&state, unrest, simulator, deadline)?.map(Rc::new) else { break };
-            idle = if self.add(&next, simulator) { 0 } else { idle + 1 };
+            idle = if self.add(&next, simulator) && simulator.has_moved(&state, &next) { 0 } else { idle + 1 };
             if idle % 4 == 3
                 && let Some(later) = simulator.jump(&state, &next)
             {

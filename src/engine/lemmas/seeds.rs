@@ -6,13 +6,13 @@ use super::table::Table;
 use crate::ir::{Op, OrderedMap, Relation, Set};
 
 /// A smaller limit does not repay the search for longer cubes.
-const TRIPLES_FROM: usize = 2000;
+const TRANSFERS_FROM: usize = 2000;
 const MOST_EQUALITIES: usize = 800;
 const LEAST_EVIDENCE: f32 = 4.0;
 
-/// Cubes that no sample satisfies, at most `limit` of them. The first `locations` atoms are locations.
-pub(super) fn seeds(table: &Table, locations: usize, limit: usize) -> Vec<Vec<Literal>> {
-    let Some(first_row) = table.rows_from(0).next() else { return Vec::new() };
+/// The cubes that deny what is constant or equivalent in all samples, and one literal for each class of the others.
+pub(super) fn equivalences(table: &Table) -> (Vec<Vec<Literal>>, Vec<Literal>) {
+    let Some(first_row) = table.rows_from(0).next() else { return Default::default() };
     let mut cubes = Vec::new();
     let mut classes = OrderedMap::<Bits, Literal>::default();
     for atom in 0..table.atoms.len() {
@@ -27,7 +27,13 @@ pub(super) fn seeds(table: &Table, locations: usize, limit: usize) -> Vec<Vec<Li
         }
     }
     cubes.sort_by_key(Vec::len);
-    let literals: Vec<Literal> = classes.values().flat_map(|literal| [*literal, negated(*literal)]).collect();
+    (cubes, classes.into_values().collect())
+}
+
+/// Cubes that no sample satisfies, at most `limit` of them. The first `locations` atoms are locations.
+pub(super) fn seeds(table: &Table, locations: usize, limit: usize) -> Vec<Vec<Literal>> {
+    let (mut cubes, leaders) = equivalences(table);
+    let literals: Vec<Literal> = leaders.into_iter().flat_map(|literal| [literal, negated(literal)]).collect();
     let mut pairs = Set::default();
     for premise in literals.iter().filter(|(atom, _)| *atom < locations) {
         if cubes.len() >= limit {
@@ -41,16 +47,17 @@ pub(super) fn seeds(table: &Table, locations: usize, limit: usize) -> Vec<Vec<Li
             }
         }
     }
-    if cubes.len() < limit && limit >= TRIPLES_FROM {
-        cubes.extend(triples(table, locations, &literals));
+    if cubes.len() < limit && limit >= TRANSFERS_FROM {
+        cubes.extend(transfers(table, locations, &literals));
     }
     cubes.truncate(limit);
     cubes
 }
 
-/// Equalities that hold at a location once one of their variables has left some value, as data on its way through
-/// a system do. Those with the most evidence come first.
-fn triples(table: &Table, locations: usize, literals: &[Literal]) -> Vec<Vec<Literal>> {
+/// Equalities that hold at a location once one of their variables has left some value, or both their first values,
+/// as data on its way through a system do. Those with the most evidence come first.
+fn transfers(table: &Table, locations: usize, literals: &[Literal]) -> Vec<Vec<Literal>> {
+    let Some(first_row) = table.rows_from(0).next() else { return Vec::new() };
     let supports: Vec<_> = table.atoms.iter().map(|atom| atom.current_vars()).collect();
     let is_equality = |atom: usize| matches!(table.atoms[atom].op(), Op::Eq | Op::Compare(Relation::Equal, _));
     let varies = |atom: &usize| !table.is_unseen(&[(*atom, true)]) && !table.is_unseen(&[(*atom, false)]);
@@ -60,12 +67,18 @@ fn triples(table: &Table, locations: usize, literals: &[Literal]) -> Vec<Vec<Lit
     let mut found = OrderedMap::default();
     for &equality in equalities.iter().filter(|atom| supports[**atom].len() <= 2).take(MOST_EQUALITIES) {
         let is_own = |atom: &usize| supports[*atom].len() == 1 && supports[*atom].is_subset(&supports[equality]);
-        for left in equalities.iter().copied().filter(is_own).filter(|atom| *atom != equality) {
-            let pair = [(equality, false), (left, false)];
-            let mut premises = if table.is_unseen(&pair) { Vec::new() } else { widest_excluded(table, &pair, &places) };
-            premises.retain(|place| pair.iter().all(|literal| !table.is_unseen(&[*literal, *place])));
-            for place in premises {
-                let cube = vec![place, pair[0].min(pair[1]), pair[0].max(pair[1])];
+        let own = equalities.iter().copied().filter(is_own).filter(|atom| *atom != equality);
+        let at_first: Vec<usize> = own.clone().filter(|atom| first_row.get(*atom)).collect();
+        for left in own.map(|atom| vec![atom]).chain(Some(at_first).filter(|atoms| atoms.len() == 2)) {
+            let broken: Vec<Literal> = [equality].into_iter().chain(left).map(|atom| (atom, false)).collect();
+            let at = |place| [&broken[..], &[place]].concat();
+            let cubes = if table.is_unseen(&broken) {
+                vec![broken.clone()]
+            } else {
+                widest_excluded(table, &broken, &places).into_iter().map(at).collect()
+            };
+            for mut cube in cubes.into_iter().filter(|cube| cube.len() > 2) {
+                cube.sort_unstable();
                 found.insert(cube.clone(), table.evidence(&cube, 0.0));
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! Unlike `engine::simulation` it goes on from any state, reachable or not, and may be inexact: its states only guide.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::menu::Menu;
@@ -9,12 +10,14 @@ use super::picker::{EFFORT, Picker};
 use super::repair::{Dice, Repair};
 use super::valuation::Valuation;
 use crate::engine::Unrolling;
+use crate::engine::cone::control_values;
 use crate::ir::{Number, Op, Rewriter, Role, Sort, State, Term, Trace, Value, Var};
 use crate::solver::{Deadline, Solver, Stop};
 use crate::transform::Machine;
 
 /// A shorter stretch of counting is walked rather than jumped.
 const SHORTEST_JUMP: i32 = 12;
+const MOST_IMBALANCE: usize = 16;
 
 /// A state, with the choices of the step that led to it.
 pub(super) struct Sample {
@@ -31,6 +34,14 @@ pub(super) enum Origin {
     Unknown,
 }
 
+/// A value of a finite variable that never changes, such as a kind of fault. Constraints can make one rare.
+struct Configuration {
+    leaf: Term,
+    value: Value,
+    /// How many runs have had it.
+    runs: usize,
+}
+
 pub(super) struct Simulator {
     machine: Rc<Machine>,
     pub vars: Vec<Var>,
@@ -41,6 +52,9 @@ pub(super) struct Simulator {
     has_started: bool,
     /// The positions in `vars` of those that are picked at the start and then never change.
     pub frozen: Vec<usize>,
+    configurations: Vec<Configuration>,
+    /// The positions in `vars` of those that commands assign.
+    memory: Vec<usize>,
     /// The leaves that `load` fixes, by their position in `vars`.
     loaded: Vec<(usize, Term)>,
     /// Every comparison in a step, if all of them are linear.
@@ -69,9 +83,16 @@ impl Simulator {
         let loaded = vars.iter().enumerate().filter(|(_, var)| !machine.system.is_choice(**var));
         let loaded = loaded.map(|(at, var)| (at, Term::var(*var))).collect();
         let is_parameter = |var: Var| machine.is_frozen(var) && !machine.initial_values.contains_key(&var);
-        let frozen = (0..vars.len()).filter(|at| is_parameter(vars[*at])).collect();
+        let frozen: Vec<usize> = (0..vars.len()).filter(|at| is_parameter(vars[*at])).collect();
+        let of = |var: Var| {
+            control_values(var).into_iter().map(move |value| Configuration { leaf: Term::var(var), value, runs: 0 })
+        };
+        let configurations = frozen.iter().flat_map(|at| of(vars[*at])).collect();
+        let memory = (0..vars.len()).filter(|at| machine.system.role(vars[*at]) == Some(Role::State)).collect();
         Simulator {
             machine: machine.clone(),
+            memory,
+            configurations,
             vars,
             dice,
             init,
@@ -90,6 +111,11 @@ impl Simulator {
             self.step.valuation.fix(*leaf, sample.values[*at].clone());
         }
         &mut self.step.valuation
+    }
+
+    /// Whether the two differ in more than their inputs and choices.
+    pub fn has_moved(&self, before: &Sample, after: &Sample) -> bool {
+        self.memory.iter().any(|at| before.values[*at] != after.values[*at])
     }
 
     /// In the state last loaded.
@@ -111,7 +137,29 @@ impl Simulator {
             self.has_started = true;
         }
         init.shake(dice);
-        Ok(Some(init.sample(None)))
+        self.balance(deadline)?;
+        Ok(Some(self.init.sample(None)))
+    }
+
+    /// Moves the initial state to a configuration that has been far rarer than the others, if there is one.
+    fn balance(&mut self, deadline: Deadline) -> Result<(), Stop> {
+        let Simulator { init, dice, machine, configurations, .. } = self;
+        configurations.sort_by_key(|configuration| Reverse(configuration.runs));
+        if let [commonest, .., rarest] = &configurations[..]
+            && (rarest.runs + 1) * MOST_IMBALANCE <= commonest.runs
+            && !init.solve_exactly(
+                || Unrolling::from_initial(machine),
+                &[(rarest.leaf, rarest.value.clone())],
+                dice,
+                deadline,
+            )?
+        {
+            configurations.pop();
+        }
+        for Configuration { leaf, value, runs } in configurations {
+            *runs += usize::from(init.valuation.value(*leaf) == value);
+        }
+        Ok(())
     }
 
     /// An initial state that agrees with `model` on the values that never change, if one is easy to find.

@@ -105,6 +105,12 @@ impl Encoder {
                 Encoded::Plain(self.equal(&left, &right, args[0].sort()))
             }
             Op::Compare(relation, bound) => Encoded::Plain(self.compare(args[0], *relation, bound, frame)),
+            Op::Sum { .. }
+                if self.substitution.initial.is_empty()
+                    && let Some(sum) = self.tally(term, frame) =>
+            {
+                Encoded::Plain(sum)
+            }
             Op::Sum { coefficients, constant } => self.sum(args, coefficients, constant, frame),
             op @ (Op::Product | Op::Quotient | Op::Div | Op::Mod) => self.binary(op, args[0], args[1], frame),
             Op::Floor => self.floor(args[0], frame),

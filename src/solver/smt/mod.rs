@@ -13,6 +13,7 @@ mod queries;
 #[cfg(test)]
 mod sabotage;
 mod stack;
+mod tallies;
 #[cfg(test)]
 mod tests;
 mod words;

@@ -29,6 +29,61 @@ fn every_encoding_of_an_operator_agrees_with_the_evaluator() {
     }
 }
 
+/// Asks for the value of each term, in a random order, with each variable fixed at frames 0 and 1.
+fn agree_with_the_evaluator(vars: &[Var], mut terms: Vec<Term>, random: &mut fastrand::Rng) {
+    let mut solver = Solver::new(Workload::Incremental);
+    for _ in 0..4 {
+        let pick = |var: &Var| (*var, random.choice(var.values(usize::MAX).unwrap()).unwrap());
+        let pairs: Vec<(Var, Value)> = vars.iter().chain(vars).map(pick).collect();
+        let states: Vec<State> = pairs.chunks(vars.len()).map(|pairs| pairs.iter().cloned().collect()).collect();
+        let fixed = |(at, (var, value)): (usize, &(Var, Value))| {
+            solver.lit(Term::var(*var).equals(Term::constant(value.clone())), at / vars.len())
+        };
+        let fixed: Vec<Lit> = pairs.iter().enumerate().map(fixed).collect();
+        random.shuffle(&mut terms);
+        for term in &terms {
+            let frame = random.usize(..2);
+            let expected = Term::constant(Evaluator::new(&states[frame], None).value(*term).unwrap());
+            let right = solver.lit(term.equals(expected), frame);
+            assert!(satisfiable(&mut solver, &[&fixed[..], &[right]].concat()), "{term:?}");
+            assert!(!satisfiable(&mut solver, &[&fixed[..], &[!right]].concat()), "{term:?}");
+        }
+    }
+}
+
+#[test]
+fn nests_of_conditionals_agree_with_the_evaluator() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let vars = [2, 9, 20, 90].map(|most| Var::integer("v", Interval::new(0, most)));
+    for _ in 0..100 {
+        let mut terms: Vec<Term> = vars[..random.usize(3..=4)].iter().map(|var| Term::var(*var)).collect();
+        for _ in 0..16 {
+            let mut recent = || terms[random.usize(terms.len().saturating_sub(4)..terms.len())];
+            let (tested, then, otherwise) = (recent(), recent(), recent());
+            let [limit, constant] = [(); 2].map(|()| Term::number(random.i32(0..20)));
+            let tested = if random.bool() { tested } else { Term::var(vars[random.usize(..3)]) };
+            let test = if random.bool() { tested.at_most(limit) } else { tested.equals(limit) };
+            terms.push(test.ite(if random.bool() { then } else { constant }, otherwise));
+        }
+        let sums = terms.iter().map(|term| *term + Term::var(vars[0])).collect();
+        agree_with_the_evaluator(&vars, [terms, sums].concat(), &mut random);
+    }
+}
+
+#[test]
+fn a_count_of_flags_agrees_with_the_evaluator() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for count in [6, 7, 12, 40] {
+        let vars: Vec<Var> = (0..=count).map(|_| Var::integer("v", Interval::new(0, 2))).collect();
+        let flag = |var: &Var| {
+            let [value, then, otherwise] = [0..3, 1..4, -2..1].map(|range| Term::number(random.i32(range)));
+            Term::var(*var).equals(value).ite(then, otherwise).scaled(if random.bool() { 2 } else { -1 }.into())
+        };
+        let sum = vars[1..].iter().map(flag).fold(Term::var(vars[0]) + Term::number(3), |sum, flag| sum + flag);
+        agree_with_the_evaluator(&vars, vec![sum; 4], &mut random);
+    }
+}
+
 #[test]
 fn random_call_sequences_agree_with_fresh_contexts() {
     let mut random = fastrand::Rng::with_seed(1);

@@ -91,7 +91,14 @@ impl<'m> System<'m> {
     }
 
     pub fn initial_states(&self) -> Solutions {
-        self.solve(&self.initial, None)
+        let mut solutions = self.solve(&self.initial, None);
+        // As in a step, the guards of the commands that are not taken are evaluated too.
+        for state in solutions.states.clone() {
+            for chosen in &self.initial {
+                Search { system: self, chosen, before: Some(&state), solutions: &mut solutions }.is_disabled_already();
+            }
+        }
+        solutions
     }
 
     pub fn successors(&self, state: &State) -> Solutions {
@@ -219,16 +226,17 @@ impl<'a> Search<'a, '_> {
     }
 
     fn finish(&mut self, state: &State, mut faulted: bool) {
+        let well_typed = self.system.order.iter().zip(self.system.types()).all(|(cell, ty)| ty.contains(&state[*cell]));
         for (site, guard, wanted) in &self.chosen.guards {
             let mut evaluator = self.evaluator(site, state);
             let met = evaluator.holds(guard) == *wanted;
             faulted |= evaluator.faulted;
-            self.solutions.may_fault |= faulted;
+            // A set is a table here, so a guard that asks it about a value outside its type has no sure answer.
+            self.solutions.may_fault |= faulted || !well_typed;
             if !met {
                 return;
             }
         }
-        let well_typed = self.system.order.iter().zip(self.system.types()).all(|(cell, ty)| ty.contains(&state[*cell]));
         self.solutions.surely_faults |= faulted || !well_typed;
         if well_typed {
             self.solutions.states.insert(state.clone());
