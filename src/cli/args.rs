@@ -69,7 +69,9 @@ pub enum Chore {
     },
 }
 
+// Building the options of all the commands would be a tenth of a short run.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Parse and type-check, and report every error
     Check(Inputs),

@@ -136,12 +136,20 @@ pub fn shared_log() -> io::Result<File> {
     Ok(file)
 }
 
-/// Has the C library grow one heap in large steps and keep it. Its defaults cost a short run a tenth of its time
-/// in system calls.
+/// Has the C library grow one heap in large steps and keep it, and has the first pages mapped in one call. The defaults
+/// cost a short run a tenth of its time in system calls and page faults.
 pub fn tune_allocator() {
-    #[cfg(target_env = "gnu")]
-    for (parameter, value) in [(libc::M_ARENA_MAX, 1), (libc::M_TOP_PAD, 4 << 20), (libc::M_MMAP_THRESHOLD, 16 << 20)] {
-        unsafe { libc::mallopt(parameter, value) };
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the advice changes no byte, and a kernel that does not know it only returns an error.
+    unsafe {
+        const PAGE: usize = 4096;
+        const FIRST_PAGES: usize = 256;
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_TOP_PAD, 4 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+        let heap = libc::aligned_alloc(PAGE, FIRST_PAGES * PAGE);
+        libc::madvise(heap, FIRST_PAGES * PAGE, libc::MADV_POPULATE_WRITE);
+        libc::free(heap);
     }
 }
 
