@@ -4,6 +4,8 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
+use smallvec::SmallVec;
+
 use super::{Enumeration, Linear, Modality, Number, Op, Path, Relation, Sort, Term, Value, Var};
 
 impl From<bool> for Term {
@@ -57,22 +59,32 @@ impl Term {
     }
 
     fn junction(op: Op, neutral: bool, operands: impl IntoIterator<Item = Term>) -> Term {
-        let mut args = smallvec::SmallVec::<[Term; 8]>::new();
+        let (mut longest, mut others) = (&[][..], SmallVec::<[Term; 8]>::new());
         for operand in operands {
             match operand.as_bool() {
                 Some(truth) if truth == neutral => {}
                 Some(_) => return operand,
-                None if *operand.op() == op => args.extend_from_slice(operand.args()),
-                None => args.push(operand),
+                None if *operand.op() != op => others.push(operand),
+                None if operand.args().len() <= longest.len() => others.extend_from_slice(operand.args()),
+                None => others.extend_from_slice(std::mem::replace(&mut longest, operand.args())),
             }
         }
-        // Most long junctions are an older one, which is in order, and a few more.
-        args.sort();
-        args.dedup();
+        // Most long junctions are an older one, which is in order and has no complements, and a few more.
+        others.sort();
+        others.dedup();
+        let mut args = SmallVec::<[Term; 8]>::with_capacity(longest.len() + others.len());
+        for other in &others {
+            let (before, rest) = longest.split_at(longest.partition_point(|term| term < other));
+            args.extend_from_slice(before);
+            args.push(*other);
+            longest = rest.strip_prefix(&[*other]).unwrap_or(rest);
+        }
+        args.extend_from_slice(longest);
+        let is_denied = |term: &Term| term.known_negation().is_some_and(|not| args.binary_search(&not).is_ok());
         match args[..] {
             [] => Term::bool(neutral),
             [only] => only,
-            _ if has_complements(&args) => Term::bool(!neutral),
+            _ if others.iter().any(is_denied) => Term::bool(!neutral),
             _ => Term::intern(op, &args, Sort::Bool),
         }
     }
@@ -166,12 +178,12 @@ impl Term {
         if body.as_bool().is_some() { body } else { Term::intern(Op::Forall(bound), &[body], Sort::Bool) }
     }
 
-    /// Never folded: on a run that ends, even `X(FALSE)` differs from `FALSE`.
     /// The LTL formula that says so of every state.
     pub fn invariantly(self) -> Term {
         Term::temporal(Path::This, Modality::Always, &[self])
     }
 
+    /// Never folded: on a run that ends, even `X(FALSE)` differs from `FALSE`.
     pub fn temporal(path: Path, modality: Modality, args: &[Term]) -> Term {
         Term::intern(Op::Temporal(path, modality), args, Sort::Bool)
     }
@@ -203,19 +215,6 @@ impl Term {
             Op::Temporal(path, modality) => Term::temporal(*path, *modality, args),
         }
     }
-}
-
-/// Whether the sorted terms hold one and its negation. A negation is mostly made soon after its argument, so the search
-/// for that goes back from it in growing strides.
-fn has_complements(sorted: &[Term]) -> bool {
-    sorted.iter().enumerate().any(|(at, term)| {
-        let (Op::Not, [negated]) = (term.op(), term.args()) else { return false };
-        let mut reach = 1;
-        while reach < at && sorted[at - reach] > *negated {
-            reach *= 2;
-        }
-        sorted[at.saturating_sub(reach)..at].binary_search(negated).is_ok()
-    })
 }
 
 impl Not for Term {

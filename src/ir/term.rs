@@ -3,7 +3,7 @@
 //! Terms live as long as the process and belong to the thread that made them. They are built only by the
 //! simplifying constructors in `build` and `linear`, which keep the normal forms that `Op` describes.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::hash::BuildHasher;
 
@@ -105,6 +105,7 @@ struct Node {
     sort: Sort,
     contains: u8,
     bounds: OnceCell<Box<Interval>>,
+    negation: Cell<Option<Term>>,
 }
 
 super::identified_by_id!(Term);
@@ -143,8 +144,10 @@ impl Term {
                 _ => 0,
             };
             let contains = args.iter().fold(own, |all, arg| all | arg.0.contains);
-            let node = Node { id: terms.len(), op, args: args.into(), sort, contains, bounds: OnceCell::new() };
+            let (bounds, negated) = (OnceCell::new(), (op == Op::Not).then(|| args[0]));
+            let node = Node { id: terms.len(), op, args: args.into(), sort, contains, bounds, negation: negated.into() };
             let term = Term(Box::leak(Box::new(node)));
+            negated.iter().for_each(|atom| atom.0.negation.set(Some(term)));
             terms.insert_unique(own_hash, (own_hash, term), |(hash, _)| *hash);
             term
         })
@@ -170,6 +173,11 @@ impl Term {
 
     pub fn sort(self) -> Sort {
         self.0.sort
+    }
+
+    /// `None` if it has never been made, and so is part of no term.
+    pub(super) fn known_negation(self) -> Option<Term> {
+        self.0.negation.get()
     }
 
     /// Values that a number cannot leave while its variables stay in their ranges.
