@@ -114,6 +114,7 @@ impl Interval {
         match term.op() {
             Op::Const(_) => term.as_number().map_or(Interval::ALL, |n| Interval::new(n.clone(), n.clone())),
             Op::Var(var) | Op::Next(var) => var.range().clone(),
+            Op::Ite if is_never_low(term.args()[0]) => arg(2).clone(),
             Op::Ite => Interval::of_branch(term.args(), true).hull(&Interval::of_branch(term.args(), false)),
             Op::Sum { coefficients, constant } => {
                 Interval::of_sum(term.args().iter().copied().zip(coefficients), constant)
@@ -139,4 +140,10 @@ impl Interval {
             _ => Interval::ALL,
         }
     }
+}
+
+/// Whether `test` asks for a value below the range of its subject.
+fn is_never_low(test: Term) -> bool {
+    let Op::Compare(Relation::AtMost, limit) = test.op() else { return false };
+    test.args()[0].bounds().low.as_ref().is_some_and(|low| low > limit)
 }

@@ -150,6 +150,9 @@ fn a_stray_value_is_found_whatever_reads_it_and_wherever_it_lands() {
         ("INITIALIZATION x = 4; [ TRUE --> y = x [] TRUE --> y = x * x ]", 0),
         ("INITIALIZATION x = 0; y = 0 TRANSITION [ TRUE --> x' = x + 1; y' = x' [] x = 0 --> y' IN {1, 2} ]", 4),
         ("INITIALIZATION x = 0 TRANSITION [ x' DIV 2 = 0 --> x' = x - 1 ]", 1),
+        ("INITIALIZATION [ x DIV 2 = 0 --> x = y - 1 ]", 0),
+        ("DEFINITION y = x DIV 2 INITIALIZATION x = 1 TRANSITION [ y' = 0 --> x' = x - 1 ]", 2),
+        ("INPUT i: [0..3] DEFINITION x = i - 1; y IN {v: [0..3] | v = x DIV 2}", 0),
         ("LOCAL a: ARRAY [0..3] OF [0..2] INITIALIZATION a[x] = x", 0),
         (
             "LOCAL a: ARRAY [0..3] OF {n: [0..2] | n /= 1} INITIALIZATION x = 0; y = 1; a[x] = x

@@ -235,7 +235,8 @@ impl Lowerer<'_> {
                 // DIV rounds toward zero, which is Euclidean division only for a dividend that is not negative.
                 let (a, b) = (a.floor(), b.floor());
                 // On a faulty step, a new value is outside its range.
-                let may_be_negative = a.has_next() || a.bounds().low.as_ref().is_none_or(Number::is_negative);
+                let is_new = a.has_next() || self.reads_new_state && a.has_current();
+                let may_be_negative = is_new || a.bounds().low.as_ref().is_none_or(Number::is_negative);
                 let negative = if may_be_negative { a.less_than(Term::number(0)) } else { Term::bool(false) };
                 negative.ite(-(-a).div_euclid(b), a.div_euclid(b))
             }

@@ -142,7 +142,7 @@ impl Lowerer<'_> {
     }
 
     fn call(&mut self, closure: &Closure, argument: &Value) -> Fallible<Value> {
-        let mut key = Key::new();
+        let mut key = Key::from_slice(&[self.reads_new_state.into()]);
         argument.key(&mut key);
         if let Some((known, visits, _)) = closure.results.borrow().get(&key) {
             self.recorder.visits.extend_from_slice(visits);

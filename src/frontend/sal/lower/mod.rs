@@ -84,6 +84,8 @@ pub struct Lowerer<'a> {
     known: Vec<Term>,
     /// A temporal operator may move a value to a state where the tests around it are not known.
     trusts_known: bool,
+    /// An unprimed variable stands for a new value, as in a definition. A fault may put that outside its range.
+    reads_new_state: bool,
     /// The latest construct that can be large, to blame when a limit is passed.
     place: Span,
     allowance: Allowance,
@@ -108,6 +110,7 @@ impl<'a> Lowerer<'a> {
             history: None,
             known: Vec::new(),
             trusts_known: true,
+            reads_new_state: false,
             place,
             allowance: Allowance::default(),
             calls: 0,

@@ -166,6 +166,7 @@ impl Lowerer<'_> {
         }
         to.base_modules += 1;
 
+        self.reads_new_state = true;
         let mut effects = Effects::default();
         let ((), hazards, visits) = self.observing(|this| this.effects(&base.definitions, env, false, &mut effects))?;
         to.system.visits.extend(visits.into_iter().map(|visit| (Stage::State, visit)));
@@ -183,6 +184,7 @@ impl Lowerer<'_> {
         let owner = &format!("{}{}", at.owner.name, at.owner.suffix);
         let init = self.options(Section { rules: &base.initialization, env, primed: false, owner }, &mut to.system)?;
         join(Action::one_of(init), &mut to.init);
+        self.reads_new_state = false;
         self.options(Section { rules: &base.transition, env, primed: true, owner }, &mut to.system)
     }
 }
