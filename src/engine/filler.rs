@@ -40,7 +40,7 @@ impl Filler {
 
     /// Finds a model of the assertions, and gives up the wishes that stand in the way of one or take too long.
     pub fn solve(&mut self, solver: &mut Solver, deadline: Deadline) -> Result<bool, Stop> {
-        let share = deadline.remaining().map_or(deadline, |left| Deadline::after(left / 4));
+        let share = deadline.share(4);
         loop {
             self.wishes.retain(|(_, wishes)| !wishes.is_empty());
             let best = self.wishes.iter().map(|(frame, wishes)| solver.lit(wishes[wishes.len() - 1], *frame));

@@ -7,6 +7,7 @@ mod cone;
 mod enabled;
 mod filler;
 mod forms;
+mod harvest;
 mod houdini;
 mod ic3;
 mod induction;

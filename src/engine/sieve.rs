@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use super::Unrolling;
+use super::harvest::Harvest;
 use crate::ir::{Event, Term};
 use crate::solver::{Deadline, Lit, Solver, Stop};
 use crate::transform::Machine;
@@ -26,42 +27,43 @@ pub fn impossible(
     let (mut run, last) = (Unrolling::from_anywhere(machine), usize::from(mesh == Mesh::Inductive));
     (0..2 * last).for_each(|_| run.extend());
     (0..=last).for_each(|frame| run.solver.assert_all(known, frame));
-    let lits = |(at, event): (usize, &Event)| {
-        (at, [0, last].map(|frame| run.solver.lit(event.initial | event.state | event.step, frame)))
+    let mut lits = |frame| -> Vec<(usize, Lit)> {
+        events.iter().map(|event| run.solver.lit(event.initial | event.state | event.step, frame)).enumerate().collect()
     };
-    let mut left: Vec<(usize, [Lit; 2])> = events.iter().enumerate().map(lits).collect();
-    // This many at the front have been found impossible.
-    let mut settled = 0;
-    while settled < left.len() {
-        match drop_possible(&mut run.solver, &mut left, settled, mesh, deadline) {
-            Ok(false) => settled = if mesh == Mesh::Coarse { settled + 1 } else { left.len() },
-            Ok(true) => {}
-            Err(_) => left.truncate(settled),
-        }
-    }
-    left.into_iter().map(|(at, _)| at).collect()
+    let (before, now) = (lits(0), lits(last));
+    let dead = match mesh {
+        Mesh::Coarse => never(&mut run.solver, now, deadline),
+        Mesh::Inductive => never_first(&mut run.solver, &before, now, deadline).unwrap_or_default(),
+    };
+    dead.into_iter().map(|(at, _)| at).collect()
 }
 
-/// Asks for the event at `next`, or under induction for any, and drops all that happen with it.
-fn drop_possible(
-    solver: &mut Solver,
-    left: &mut Vec<(usize, [Lit; 2])>,
-    next: usize,
-    mesh: Mesh,
-    deadline: Deadline,
-) -> Result<bool, Stop> {
-    let asked = match mesh {
-        Mesh::Coarse => vec![left[next].1[1]],
-        Mesh::Inductive => {
-            let some = solver.any(left.iter().map(|(_, [_, now])| *now));
-            left.iter().map(|(_, [before, _])| !*before).chain([some]).collect()
+/// Those that cannot hold. If that is too hard to tell of all at once, they are asked for one by one.
+fn never(solver: &mut Solver, wanted: Vec<(usize, Lit)>, deadline: Deadline) -> Vec<(usize, Lit)> {
+    let (mut harvest, share) = (Harvest::new(wanted), deadline.share(2));
+    loop {
+        match harvest.take(solver, &[], share) {
+            Ok(taken) if taken.is_empty() => return harvest.left,
+            Ok(_) => {}
+            Err(_) => break,
         }
-    };
-    if !solver.check(&asked, deadline)? {
-        return Ok(false);
     }
-    for entry @ (_, [_, now]) in left.split_off(next) {
-        left.extend((!solver.is_true(now)?).then_some(entry));
+    harvest.left.retain(|(_, lit)| solver.check(&[*lit], deadline) == Ok(false));
+    harvest.left
+}
+
+/// The most of `now` of which none can hold unless one of them held `before`.
+fn never_first(
+    solver: &mut Solver,
+    before: &[(usize, Lit)],
+    now: Vec<(usize, Lit)>,
+    deadline: Deadline,
+) -> Result<Vec<(usize, Lit)>, Stop> {
+    let mut harvest = Harvest::new(now);
+    loop {
+        let hypothesis: Vec<Lit> = harvest.left.iter().map(|(at, _)| !before[*at].1).collect();
+        if harvest.take(solver, &hypothesis, deadline)?.is_empty() {
+            return Ok(harvest.left);
+        }
     }
-    Ok(true)
 }

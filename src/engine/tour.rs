@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use super::Unrolling;
 use super::filler::Filler;
+use super::harvest::Harvest;
 use crate::ir::{Event, Trace};
 use crate::solver::{Deadline, Lit, Solver, Stop};
 use crate::transform::Machine;
@@ -39,6 +40,12 @@ pub struct Leg {
 
 /// `None` if no event lies within the horizon, or none was found in time.
 pub fn tour(machine: &Rc<Machine>, itinerary: Itinerary, deadline: Deadline) -> Option<Leg> {
+    let mut leg = search(machine, itinerary, deadline)?;
+    machine.complete(&mut leg.trace.states, true).ok().map(|()| leg)
+}
+
+/// The states of its leg hold only the free values.
+fn search(machine: &Rc<Machine>, itinerary: Itinerary, deadline: Deadline) -> Option<Leg> {
     let Itinerary { events, horizon, patience, is_resumed, can_resume } = itinerary;
     let mut run = Unrolling::from_initial(machine);
     let (mut open, mut best): (Vec<usize>, Option<Leg>) = ((0..events.len()).collect(), None);
@@ -58,10 +65,11 @@ pub fn tour(machine: &Rc<Machine>, itinerary: Itinerary, deadline: Deadline) -> 
         let Ok(mut met) = bind_most(&mut run.solver, wanted, deadline) else { return best };
         if !met.is_empty() {
             let Ok(true) = filler.solve(&mut run.solver, deadline) else { return best };
-            let Ok(trace) = run.trace() else { return best };
-            open.retain(|at| !met.contains(at));
+            let Ok(states) = run.free_values() else { return best };
+            met.sort_unstable();
+            open.retain(|at| met.binary_search(at).is_err());
             met.extend(best.into_iter().flat_map(|earlier| earlier.met));
-            best = Some(Leg { trace, met });
+            best = Some(Leg { trace: Trace { states, ..Trace::default() }, met });
         }
         let idle = frame - best.as_ref().map_or(0, |leg| leg.trace.steps());
         let is_due = can_resume && best.is_some() && (frame >= WINDOW || idle >= IDLE_STEPS);
@@ -72,29 +80,15 @@ pub fn tour(machine: &Rc<Machine>, itinerary: Itinerary, deadline: Deadline) -> 
     }
 }
 
-/// Takes out some of `wanted` that can hold together. It takes none only if none can hold.
-fn take_some(
-    solver: &mut Solver,
-    wanted: &mut Vec<(usize, Lit)>,
-    deadline: Deadline,
-) -> Result<Vec<(usize, Lit)>, Stop> {
-    let some = solver.any(wanted.iter().map(|(_, lit)| *lit));
-    if !solver.check(&[some], deadline)? {
-        return Ok(Vec::new());
-    }
-    let mut truths = wanted.iter().map(|(_, lit)| solver.is_true(*lit)).collect::<Result<Vec<bool>, _>>()?.into_iter();
-    Ok(wanted.extract_if(.., |_| truths.next() == Some(true)).collect())
-}
-
 /// Asserts some of `wanted`, to which no other could be added in time.
-fn bind_most(solver: &mut Solver, mut wanted: Vec<(usize, Lit)>, deadline: Deadline) -> Result<Vec<usize>, Stop> {
-    let (mut taken, mut met) = (take_some(solver, &mut wanted, deadline)?, Vec::new());
+fn bind_most(solver: &mut Solver, wanted: Vec<(usize, Lit)>, deadline: Deadline) -> Result<Vec<usize>, Stop> {
+    let mut harvest = Harvest::new(wanted);
+    let (mut taken, mut met) = (harvest.take(solver, &[], deadline)?, Vec::new());
     while !taken.is_empty() {
         taken.iter().for_each(|(_, lit)| solver.assert_lit(*lit));
         met.extend(taken.into_iter().map(|(at, _)| at));
         // The checks that read the run need some of the time.
-        let share = deadline.remaining().map_or(deadline, |left| Deadline::after(left / 3));
-        taken = take_some(solver, &mut wanted, share).unwrap_or_default();
+        taken = harvest.take(solver, &[], deadline.share(3)).unwrap_or_default();
     }
     Ok(met)
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::ir::{Term, Trace};
+use crate::ir::{State, Term, Trace, Var};
 use crate::solver::{Lit, Solver, Stop, Substitution, Workload};
 use crate::transform::Machine;
 
@@ -72,10 +72,19 @@ impl Unrolling {
         self.solver.all(frames)
     }
 
+    /// The values in the solver's model from which `Machine::complete` computes all others.
+    pub fn free_values(&mut self) -> Result<Vec<State>, Stop> {
+        let Unrolling { solver, machine, from_initial, steps } = self;
+        let is_computed = |var: &Var, frame| match frame {
+            0 => *from_initial && machine.initial_values.contains_key(var),
+            _ => machine.next_values.contains_key(var),
+        };
+        (0..=*steps).map(|frame| solver.state(machine.variables().filter(|var| !is_computed(var, frame)), frame)).collect()
+    }
+
     /// The run in the solver's model, with every variable of the system.
     pub fn trace(&mut self) -> Result<Trace, Stop> {
-        let states = (0..=self.steps).map(|frame| self.solver.state(self.machine.variables(), frame));
-        let mut states = states.collect::<Result<Vec<_>, _>>()?;
+        let mut states = self.free_values()?;
         self.machine.complete(&mut states, self.from_initial)?;
         Ok(Trace { states, ..Trace::default() })
     }

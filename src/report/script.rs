@@ -32,23 +32,16 @@ pub struct ScriptRow {
     pub place: String,
 }
 
-type Named = (Option<String>, Script);
+pub type NamedScript = (Option<String>, Script);
 
 impl Script {
     /// A table with no column of steps starts at `first_step`. A column named plainly `step` is one, unless `is_variable`.
-    pub fn read(path: &Path, first_step: usize, is_variable: impl Fn(&str) -> bool) -> Result<Script, Diagnostic> {
-        <[_; 1]>::try_from(Script::read_suite(path, first_step, is_variable)?).map(|[(_, only)]| only).map_err(|all| {
-            Diagnostic::usage(format!("cannot replay `{}`: it holds {} tests", path.display(), all.len()))
-                .help("`testgen --measure` replays them all, and `testgen --output` writes a file for each")
-        })
-    }
-
-    /// The one script of a table, or those of the tests in what `testgen --json` prints, with their names.
-    pub fn read_suite(
+    /// Gives the one script of a table, or those of the tests in what `testgen --json` prints.
+    pub fn read(
         path: &Path,
         first_step: usize,
         is_variable: impl Fn(&str) -> bool,
-    ) -> Result<Vec<Named>, Diagnostic> {
+    ) -> Result<Vec<NamedScript>, Diagnostic> {
         let mut sources = Sources::default();
         let file = sources.read(path)?;
         let text = &*sources.file(file).text;
@@ -79,7 +72,7 @@ impl Script {
     }
 }
 
-fn from_json(text: &str) -> Result<Vec<Named>, String> {
+fn from_json(text: &str) -> Result<Vec<NamedScript>, String> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,

@@ -21,8 +21,15 @@ fn refuse(folder: &Path, cause: impl std::fmt::Display) -> Diagnostic {
 }
 
 fn is_named_like_a_test(path: &Path) -> bool {
-    let number = path.file_stem().and_then(|stem| stem.to_str()?.strip_prefix("test")?.parse::<usize>().ok());
-    number.is_some() && matches!(TraceFormat::of(path), Some(TraceFormat::Csv | TraceFormat::Json))
+    path.file_stem().and_then(|stem| stem.to_str()?.strip_prefix("test")?.parse::<usize>().ok()).is_some()
+}
+
+/// The files that may be tests, with `test2` before `test10`.
+pub fn tables_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut tables = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    tables.retain(|table| matches!(TraceFormat::of(table), Some(TraceFormat::Csv | TraceFormat::Json)));
+    tables.sort_by_key(|table| (table.as_os_str().len(), table.clone()));
+    Ok(tables)
 }
 
 impl TestFiles {
@@ -40,17 +47,26 @@ impl TestFiles {
         measured: &[PathBuf],
         may_replace: bool,
     ) -> Result<Self, Diagnostic> {
-        let entries = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let entries: Vec<PathBuf> = entries.map_err(|error| refuse(folder, error))?;
+        let entries = tables_in(folder).map_err(|error| refuse(folder, error))?;
         let measured: Vec<PathBuf> = measured.iter().flat_map(|path| path.canonicalize()).collect();
         let is_measured = |path: &PathBuf| path.canonicalize().is_ok_and(|path| measured.contains(&path));
         let (kept, replaced): (Vec<_>, Vec<_>) =
             entries.into_iter().filter(|path| is_named_like_a_test(path)).partition(is_measured);
-        match replaced.iter().min().filter(|_| !may_replace) {
+        match replaced.first().filter(|_| !may_replace) {
             Some(old) => Err(refuse(folder, format!("it already holds `{}`", old.display()))
                 .help("keep the tests there with `--measure`, or delete them with `--replace`")),
             None => Ok(TestFiles { folder: folder.into(), format, kept, replaced }),
         }
+    }
+
+    /// For a suite that is not whole. It goes beside the old tests.
+    pub fn replacing_none(mut self) -> TestFiles {
+        self.kept.append(&mut self.replaced);
+        self
+    }
+
+    pub fn replaces_any(&self) -> bool {
+        !self.replaced.is_empty()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

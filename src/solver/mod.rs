@@ -45,6 +45,11 @@ impl Deadline {
         Deadline(self.0.into_iter().chain(other.0).min())
     }
 
+    /// The end of the first of so many equal parts of the time that is left.
+    pub fn share(self, parts: u32) -> Deadline {
+        self.remaining().map_or(self, |left| Deadline::after(left / parts))
+    }
+
     pub fn remaining(self) -> Option<Duration> {
         self.0.map(|end| end.saturating_duration_since(Instant::now()))
     }

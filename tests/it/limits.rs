@@ -43,7 +43,7 @@ fn running_workers(child: &Child) -> Vec<String> {
     eventually("there are workers", || Some(workers(child)).filter(|workers| workers.len() > 1))
 }
 
-fn signal(name: &str, process: &str) {
+pub fn signal(name: &str, process: &str) {
     Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).status().unwrap();
 }
 

@@ -98,7 +98,10 @@ impl Console<'_, '_> {
                 self.say(if left > 0 { "there is no earlier state on record\n" } else { "" });
             }
             "run" => self.roam(count()?, None)?,
-            "until" => self.subject.condition(rest).map(|condition| self.roam(self.most_steps, Some(condition)))??,
+            "until" => {
+                let condition = self.subject.session.condition(&self.subject.model.system, rest)?;
+                self.roam(self.most_steps, Some(condition))?
+            }
             "set" => {
                 let pins =
                     split_list(rest).into_iter().map(|item| self.assignment(item)).collect::<Result<Vec<_>, _>>()?;

@@ -17,8 +17,8 @@ use crate::evidence::check_run;
 use crate::ir::Term;
 use crate::report::{Kind, Outcome, TraceView};
 use crate::solver::{Deadline, Stop};
-pub use replay::follow;
-pub use subject::{Subject, find_leaf};
+pub use replay::{Followed, follow, read_scripts};
+pub use subject::Subject;
 
 const USUAL_STEPS: usize = 20;
 /// How far a run goes to meet a condition, unless `--steps` says.
@@ -101,7 +101,7 @@ fn run(subject: &mut Subject, options: &SimulateOptions) -> Result<Outcome, Halt
 }
 
 fn at_random(subject: &mut Subject, options: &SimulateOptions) -> Result<Outcome, Halt> {
-    let until = options.until.as_ref().map(|text| subject.condition(text)).transpose()?;
+    let until = options.until.as_ref().map(|text| subject.session.condition(&subject.model.system, text)).transpose()?;
     let steps = options.steps.unwrap_or(if until.is_some() { SEARCH_STEPS } else { USUAL_STEPS });
     let condition = until.unwrap_or(Term::bool(false));
     // Some time is kept back to say how far the runs got.

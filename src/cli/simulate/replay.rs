@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use super::Halt;
 use super::subject::{Subject, find_leaf};
+use crate::cli::session::Session;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::engine::simulation::{Pin, Request, Simulation};
 use crate::evidence::check_run;
-use crate::ir::{Evaluator, Leaf, Map, Set, Shape, SignalKind, Sort, State, System, Term};
-use crate::report::{Script, ScriptRow};
+use crate::ir::{Evaluator, Leaf, Map, Set, Shape, SignalKind, Sort, State, System, Term, Var};
+use crate::report::{NamedScript, Script, ScriptRow};
 use crate::solver::{Deadline, Stop};
 
 const MOST_RECONSIDERED_STEPS: usize = 2000;
@@ -31,21 +32,59 @@ struct Expectation {
     commands: Vec<Pin>,
 }
 
+pub struct Followed {
+    pub difference: Option<Difference>,
+    /// The inputs that the file does not give at every step.
+    pub open: Vec<Var>,
+}
+
+/// The one script of a table, or those of a suite with their names.
+pub fn read_scripts(session: &Session, leaves: &[Leaf], path: &Path) -> Result<Vec<NamedScript>, Diagnostic> {
+    Script::read(path, session.program.first_input_step(), |name| find_leaf(leaves, name).is_some())
+}
+
 pub fn replay(subject: &mut Subject, path: &Path) -> Result<Option<Difference>, Halt> {
     let model = subject.model.clone();
     let leaves = model.system.leaves();
-    let script =
-        Script::read(path, subject.session.program.first_input_step(), |name| find_leaf(&leaves, name).is_some())?;
-    follow(subject, &script, path)
+    match &read_scripts(subject.session, &leaves, path)?[..] {
+        [(_, script)] => Ok(follow(subject, &leaves, script, path)?.difference),
+        all => Err(refusal(path, format!("it holds {} tests", all.len()))
+            .help("`testgen --measure` replays them all, and `testgen --output` writes a file for each")
+            .into()),
+    }
+}
+
+fn refusal(path: &Path, cause: String) -> Diagnostic {
+    Diagnostic::usage(format!("cannot replay `{}`: {cause}", path.display()))
 }
 
 /// `path` is where the script came from.
-pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Option<Difference>, Halt> {
-    let model = subject.model.clone();
-    let leaves = model.system.leaves();
-    let refuse = |cause: String| Diagnostic::usage(format!("cannot replay `{}`: {cause}", path.display()));
-    let columns: Vec<Option<&Leaf>> = script.columns.iter().map(|name| find_leaf(&leaves, name)).collect();
-    check_columns(subject, script, &columns, &leaves).map_err(refuse)?;
+pub fn follow(subject: &mut Subject, leaves: &[Leaf], script: &Script, path: &Path) -> Result<Followed, Halt> {
+    let columns: Vec<Option<&Leaf>> = script.columns.iter().map(|name| find_leaf(leaves, name)).collect();
+    check_columns(subject, script, &columns, leaves).map_err(|cause| refusal(path, cause))?;
+    let first_step = subject.session.program.first_input_step();
+    let rows = &script.rows[script.rows.partition_point(|row| row.step < first_step)..];
+    let is_set = |(column, leaf): &(usize, &Leaf)| {
+        let has_cell = |row: &ScriptRow| !row.cells[*column].is_empty();
+        match leaf.kind {
+            SignalKind::Constant => script.rows.iter().any(has_cell),
+            _ => rows.first().is_none_or(|row| row.step == first_step) && rows.iter().all(has_cell),
+        }
+    };
+    let named = columns.iter().enumerate().filter_map(|(column, leaf)| Some((column, (*leaf)?)));
+    let set: Set<&str> = named.filter(is_set).map(|(_, leaf)| &*leaf.name).collect();
+    let open = leaves.iter().filter(|leaf| is_fed(leaf) && !set.contains(&*leaf.name)).flat_map(Leaf::vars);
+    let open = open.filter(|var| subject.model.system.variables.contains_key(var)).collect();
+    Ok(Followed { difference: first_difference(subject, script, &columns, path)?, open })
+}
+
+fn first_difference(
+    subject: &mut Subject,
+    script: &Script,
+    columns: &[Option<&Leaf>],
+    path: &Path,
+) -> Result<Option<Difference>, Halt> {
+    let (model, refuse) = (subject.model.clone(), |cause| refusal(path, cause));
     let room = subject.simulation.room();
     let too_long =
         || refuse(format!("a run of this model is kept only up to {room} steps, not counting regular waits"));
@@ -53,7 +92,7 @@ pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Opt
     let expected = script
         .rows
         .iter()
-        .map(|row| expectation(row, &columns, &commands))
+        .map(|row| expectation(row, columns, &commands))
         .collect::<Result<Vec<_>, _>>()
         .map_err(refuse)?;
 
@@ -81,10 +120,10 @@ pub fn follow(subject: &mut Subject, script: &Script, path: &Path) -> Result<Opt
         };
         let has_moved = subject.simulation.advance(&request)?;
         let compare = |subject: &Subject| {
-            subject.simulation.state().map(|state| mismatches(row, &columns, state)).unwrap_or_default()
+            subject.simulation.state().map(|state| mismatches(row, columns, state)).unwrap_or_default()
         };
         let mut notes =
-            if has_moved { compare(subject) } else { obstacles(&model.system, row, &columns, &expectation.inputs) };
+            if has_moved { compare(subject) } else { obstacles(&model.system, row, columns, &expectation.inputs) };
         if notes.is_empty() {
             continue;
         }

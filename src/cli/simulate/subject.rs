@@ -9,7 +9,6 @@ use crate::cli::problem::{Model, Problem};
 use crate::cli::session::Session;
 use crate::engine::simulation::{Breach, Finding, Simulation};
 use crate::evidence::first_refutation;
-use crate::frontend::Lowered;
 use crate::ir::{Evaluator, Leaf, Logic, Property, Shape, State, System, Term, Trace};
 use crate::report::{FiredCommand, Kind, Outcome};
 
@@ -60,10 +59,6 @@ impl<'a> Subject<'a> {
             (named_commands(session, &model.system), Simulation::new(model.machine(), &[], &[], 1));
         let (invariants, temporal, unchecked) = Default::default();
         Subject { session, model, simulation, commands, violations: 0, invariants, temporal, unchecked }
-    }
-
-    pub fn condition(&mut self, text: &str) -> Lowered<Term> {
-        self.session.condition(&self.model.system, text)
     }
 
     /// Settles a result for each new finding.

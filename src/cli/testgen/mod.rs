@@ -1,6 +1,6 @@
 //! `testgen`: a small suite that meets a coverage criterion, and an answer for every goal that it does not.
 //!
-//! The suite so far is published before each long search, so a time-out or Ctrl-C loses none of it.
+//! The suite so far is published as the search goes on, for a time-out or Ctrl-C. Only a whole one replaces old tests.
 
 mod generator;
 mod given;
@@ -24,13 +24,13 @@ use crate::evidence::{Checked, Gauge, Measured, Reading, has_initial_state};
 use crate::ir::{Point, Set, SiteKind, Stage, System, Visit};
 use crate::report::{Kind, Outcome, Suite, TestFiles, TraceFormat};
 use crate::solver::Deadline;
-use generator::Generator;
-use goals::{Aim, Goals};
+use generator::{Draft, Generator};
+use goals::Goals;
 use prover::Prover;
 use view::Viewer;
 
-/// Without `--timeout`, the search ends after this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// Stands in for `--timeout`, so that the search ends after 60 s.
+const PATIENCE: Duration = Duration::from_secs(75);
 
 #[derive(Args, Clone)]
 pub struct TestOptions {
@@ -90,6 +90,8 @@ struct Job<'a> {
     model: &'a Rc<Model>,
     gauge: &'a Gauge<'a>,
     given: &'a [Test],
+    /// How many more were given, which the model does not pass.
+    failed: usize,
     criterion: Option<Criterion>,
     files: Option<TestFiles>,
 }
@@ -110,10 +112,7 @@ pub fn testgen(session: &mut Session, options: &TestOptions) -> Result<(), Failu
     session.work_on(slot);
     let criterion = options.cover.or(options.goals.is_empty().then_some(Criterion::Branches));
     let points = points(session, &model.system, &options.goals)?;
-    let given = inputs.iter().map(|path| given::measure(session, &model, &points, path));
-    let given: Vec<Option<Test>> = given.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
-    let failed = given.iter().filter(|test| test.is_none()).count();
-    let given: Vec<Test> = given.into_iter().flatten().collect();
+    let (given, failed) = given::measure(session, &model, &points, &inputs)?;
     if has_initial_state(&model.system, session.deadline) == Ok(false) {
         session.settle(slot, problem::no_initial_state());
         return Ok(());
@@ -121,32 +120,18 @@ pub fn testgen(session: &mut Session, options: &TestOptions) -> Result<(), Failu
 
     // The rest of the time is for checks, and for the last measurement.
     let (left, gauge) = (session.deadline.remaining(), Gauge::new(&model.system, &points, []));
-    let [search, checks] = [0.8, 0.9].map(|share| Deadline::after(left.map_or(PATIENCE, |left| left.mul_f32(share))));
-    let prover = Prover { settings: session.portfolio(&[]), deadline: checks, known: Vec::new() };
+    let [search, checks] = [0.8, 0.9].map(|share| Deadline::after(left.unwrap_or(PATIENCE).mul_f32(share)));
+    let prover = Prover { settings: session.portfolio(&[]), deadline: checks, known: Vec::new(), has_lost_worker: false };
     let goals = Goals::new(&points, asked(&points, criterion));
-    let job = Job { model: &model, gauge: &gauge, given: &given, criterion, files };
+    let job = Job { model: &model, gauge: &gauge, given: &given, failed, criterion, files };
     let machine = model.machine();
-    let mut generator = Generator::new(&machine, (goals, &gauge), job.readings(), prover, search);
-    let publish = |session: &mut Session, generator: &Generator| {
-        let mut outcome = job.publish(session, generator)?;
-        outcome
-            .notes
-            .extend((failed > 0).then(|| format!("the model does not pass {failed} of your tests, as shown above")));
+    let mut publish = |goals: &Goals, drafts: &[Draft], is_whole| {
+        let outcome = job.publish(session, goals, drafts, is_whole)?;
         session.suspend(slot, outcome.clone());
         session.work_on(slot);
-        Ok::<_, Failure>(outcome)
+        Ok(outcome)
     };
-    generator.explore();
-    generator.goals.is_thorough = true;
-    while !generator.targets().is_empty() {
-        generator.explore();
-        publish(session, &generator)?;
-        if !generator.pursue()? {
-            break;
-        }
-    }
-    job.merge(&mut generator);
-    let outcome = publish(session, &generator)?;
+    let outcome = Generator::new(&machine, (goals, &gauge), job.readings(), prover, search, &mut publish).run()?;
     session.settle(slot, outcome);
     Ok(())
 }
@@ -194,29 +179,18 @@ impl<'a> Job<'a> {
         self.given.iter().map(|test| &test.measured.reading).collect()
     }
 
-    /// A test went on for as long as it could, but a later one may be able to take over its goals.
-    fn merge(&self, generator: &mut Generator) {
-        let mut test = 0;
-        loop {
-            let duties = selection::select(&generator.goals, &self.readings(), &generator.drafts);
-            generator.drafts = duties.iter().map(|(at, _)| generator.drafts[*at].clone()).collect();
-            let Some((_, items)) = duties.get(test).filter(|_| test + 1 < duties.len()) else { return };
-            let needed: Vec<_> = items.iter().map(|(point, vector)| (*point, Aim::Vector(vector.clone()))).collect();
-            test += usize::from(!generator.absorb(test, &needed));
-        }
-    }
-
     /// Selects, cuts and measures the tests. Gives the result that goes with them.
-    fn publish(&self, session: &Session, generator: &Generator) -> Result<Outcome, Failure> {
+    fn publish(&self, session: &Session, goals: &Goals, drafts: &[Draft], is_whole: bool) -> Result<Outcome, Failure> {
+        let files = self.files.clone().map(|files| if is_whole { files } else { files.replacing_none() });
         let (mut new, mut reason) = (Vec::new(), "out of time".to_owned());
         let mut names = (1..).map(|number| format!("test{number}"));
-        for (at, items) in selection::select(&generator.goals, &self.readings(), &generator.drafts) {
-            let draft = &generator.drafts[at];
+        for (at, items) in selection::select(goals, &self.readings(), drafts) {
+            let draft = &drafts[at];
             let trace =
                 draft.trace.clone().truncated(items.iter().map(|item| draft.reading.seen[item]).max().unwrap_or(0));
             match self.gauge.measure(trace).map_err(Halt::from) {
                 Ok(measured) => {
-                    let name = names.find(|name| self.files.as_ref().is_none_or(|files| files.is_free(name)));
+                    let name = names.find(|name| files.as_ref().is_none_or(|files| files.is_free(name)));
                     new.push(Test { name: name.unwrap_or_default(), measured, is_given: false });
                 }
                 Err(Halt::Stopped(stop)) => reason = super::undecided(stop).reason.unwrap_or_default(),
@@ -226,7 +200,7 @@ impl<'a> Job<'a> {
         let viewer = Viewer {
             sources: &session.sources,
             machine: &self.model.machine(),
-            goals: &generator.goals,
+            goals,
             tests: self.given.iter().chain(&new).collect(),
             first_step: session.program.first_input_step(),
             reason: &reason,
@@ -236,8 +210,14 @@ impl<'a> Job<'a> {
             Criterion::Branches => "branches",
             Criterion::Mcdc => "mcdc",
         });
-        let suite = Suite { files: self.files.clone(), ..viewer.suite(criterion) };
-        let outcome = Outcome::of_suite(&suite);
+        let suite = Suite { files, ..viewer.suite(criterion) };
+        let (mut outcome, failed) = (Outcome::of_suite(&suite), self.failed);
+        if failed > 0 {
+            outcome.notes.push(format!("the model does not pass {failed} of your tests, as shown above"));
+        }
+        if !is_whole && self.files.as_ref().is_some_and(TestFiles::replaces_any) {
+            outcome.notes.push("the earlier tests are not replaced, since the search was cut short".into());
+        }
         session.offer(suite);
         Ok(outcome)
     }

@@ -4,7 +4,6 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use crate::cli::discovery::shorten;
-
 use crate::cli::{Failure, Halt};
 use crate::engine::bdd::{Closure, Finding, Smc};
 use crate::engine::portfolio::{self, Decision, Pool, Settings};
@@ -46,6 +45,8 @@ pub struct Prover {
     pub deadline: Deadline,
     /// The checked lemmas of earlier proofs. They hold on every run of the model.
     pub known: Vec<Term>,
+    /// A question stayed open after an engine was killed or ran out of memory.
+    pub has_lost_worker: bool,
 }
 
 struct Question {
@@ -139,7 +140,10 @@ impl Prover {
                 })
             }
             Decision::Claimed { .. } => self.exhaust(&question),
-            Decision::Open(stop) => return Ok(Answer::Open(stop)),
+            Decision::Open(stop) => {
+                self.has_lost_worker |= pool.has_lost_worker;
+                return Ok(Answer::Open(stop));
+            }
             Decision::Crashed(message) => return Err(Failure::Internal(message)),
         };
         match checked.map_err(Halt::from) {

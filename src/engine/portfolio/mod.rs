@@ -44,6 +44,8 @@ impl Settings {
 pub struct Pool {
     pub lemmas: OrderedSet<Term>,
     pub k: usize,
+    /// An engine was killed, or ran out of memory, before it had added all that it could.
+    pub has_lost_worker: bool,
 }
 
 impl Pool {
@@ -100,6 +102,7 @@ pub fn decide(goal: &Goal, pool: &mut Pool, settings: &Settings, budget: &Budget
             return decision;
         }
         for (number, loss) in losses {
+            referee.pool.has_lost_worker |= !referee.retired.contains(&number);
             referee.retire(number, loss);
         }
         crew.dismiss(|number| referee.retired.contains(&number));

@@ -1,9 +1,13 @@
 //! Criteria, files, the user's own tests, long waits, and what must not count as covered or as dead.
 
+use std::process::Stdio;
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::{generate, list, row};
-use crate::support::Folder;
+use crate::limits::signal;
+use crate::support::{Folder, saltus};
 
 const MIXER: &str = include_str!("../../../examples/plc/mixer.st");
 
@@ -240,4 +244,45 @@ fn a_condition_that_is_constant_in_each_instance_still_gets_its_pair() {
         both: MODULE = (|| (i: [1..2]): p[i]); END";
     let suite = generate(&Folder::with("m.sal", text), "m.sal both --cover mcdc");
     assert_eq!(Vec::from_iter(list(&suite["goals"]).iter().map(|goal| &goal["method"])), ["unique-cause"; 2]);
+}
+
+/// Each arm is one step further off, so the opening tours take many seconds.
+fn long_sequence() -> Folder {
+    let arms: String = (0..3000).map(|arm| format!("{arm}: IF i = {arm} THEN y := {}; END_IF;\n", arm + 1)).collect();
+    let folder = program(&format!("CASE y OF {arms} END_CASE;"));
+    folder.write("test1.csv", "mine");
+    folder
+}
+
+#[test]
+fn ctrl_c_keeps_the_first_tours_and_the_tests_that_they_were_to_replace() {
+    let folder = long_sequence();
+    let interrupted_after = |seconds: u64| {
+        let mut command = saltus();
+        command.current_dir(folder.path("")).args(["testgen", "m.st", "-o", ".", "--replace", "--json"]);
+        let child = command.stdout(Stdio::piped()).spawn().unwrap();
+        std::thread::sleep(Duration::from_secs(seconds));
+        signal("INT", &child.id().to_string());
+        serde_json::from_slice::<Value>(&child.wait_with_output().unwrap().stdout).unwrap()
+    };
+    let suite = [2, 6, 20].into_iter().map(interrupted_after).find(|suite| suite["tests"][0].is_object()).unwrap();
+    assert_eq!((&suite["results"][0]["reason"], &suite["tests"][0]["name"]), (&json!("interrupted"), &json!("test2")));
+    assert_eq!(folder.read("test1.csv"), "mine");
+    assert_eq!(folder.run(&["simulate", "m.st", "--replay", "test2.csv"]).status, 0);
+}
+
+#[test]
+fn a_search_that_has_no_time_for_its_first_tours_replaces_nothing() {
+    let folder = long_sequence();
+    let run = folder.run(&["testgen", "m.st", "-o", ".", "--replace", "--timeout", "2"]);
+    assert_eq!((run.status, folder.read("test1.csv").as_str()), (3, "mine"), "{run}");
+}
+
+#[test]
+fn a_goal_that_needs_a_long_wait_and_a_count_is_reached() {
+    let text = "PROGRAM P VAR_INPUT a, b : BOOL; END_VAR VAR_OUTPUT y : INT; END_VAR VAR t : TON; c : CTU; END_VAR
+        t(IN := a, PT := T#10m); c(CU := b, R := NOT a, PV := 7);
+        IF t.Q AND c.Q THEN y := 1; ELSIF t.Q THEN y := 2; END_IF; END_PROGRAM";
+    let suite = generate(&Folder::with("m.st", text), "m.st --cycle-time 100ms --timeout 20");
+    assert_eq!(statuses(&suite), ["3 covered"; 4]);
 }

@@ -6,13 +6,16 @@
 mod pursuit;
 
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::goals::{Goals, Place, Seen, Target};
+use super::goals::{Aim, Goals, Place, Seen, Target};
 use super::prover::Prover;
+use super::selection;
+use crate::cli::Failure;
 use crate::engine::{Itinerary, Leg, Mesh, tour};
 use crate::evidence::{Gauge, Reading};
 use crate::ir::{Action, Command, Event, Map, Set, Sort, Stage, System, Term, Trace};
+use crate::report::Outcome;
 use crate::solver::Deadline;
 use crate::transform::{Certainty, Machine};
 
@@ -25,6 +28,11 @@ const FAR: usize = 10;
 const MOST_DETOURS: usize = 2;
 /// How often a target is met in a way that does not count before tours leave it alone.
 const MOST_STRIKES: usize = 3;
+/// The least time between two publications of the suite so far.
+const QUIET: Duration = Duration::from_millis(500);
+
+/// Makes a suite of the drafts. It is told whether the search has run its course.
+type Publisher<'a> = &'a mut dyn FnMut(&Goals, &[Draft], bool) -> Result<Outcome, Failure>;
 
 #[derive(Clone)]
 pub struct Draft {
@@ -33,8 +41,10 @@ pub struct Draft {
 }
 
 pub struct Generator<'a> {
-    pub goals: Goals<'a>,
-    pub drafts: Vec<Draft>,
+    goals: Goals<'a>,
+    drafts: Vec<Draft>,
+    publish: Publisher<'a>,
+    next_publication: Instant,
     /// Of the user's own tests.
     given: Vec<&'a Reading>,
     gauge: &'a Gauge<'a>,
@@ -52,8 +62,8 @@ pub struct Generator<'a> {
     strikes: Map<Target, usize>,
     /// For each target, the known invariants and the time with which each sieve last let it pass.
     sieved: Map<(Target, Mesh), (usize, Duration)>,
-    /// Where tests have been left for another way.
-    forked: Set<Place>,
+    /// Where tests have been left for another way, and with which horizon.
+    forked: Set<(Place, usize)>,
 }
 
 fn careful(system: &System) -> System {
@@ -74,12 +84,15 @@ impl<'a> Generator<'a> {
         given: Vec<&'a Reading>,
         prover: Prover,
         deadline: Deadline,
+        publish: Publisher<'a>,
     ) -> Generator<'a> {
         let (careful, certainty) = (careful(&whole.system), Certainty::new(&whole.system));
         let (events, strikes, sieved, forked) = Default::default();
         Generator {
             goals,
             drafts: Vec::new(),
+            publish,
+            next_publication: Instant::now() + QUIET,
             given,
             gauge,
             whole,
@@ -95,11 +108,39 @@ impl<'a> Generator<'a> {
         }
     }
 
+    pub fn run(mut self) -> Result<Outcome, Failure> {
+        self.drop_dead_code()?;
+        self.explore();
+        let has_toured = self.deadline.check().is_ok();
+        self.goals.is_thorough = true;
+        while !self.targets().is_empty() {
+            self.explore();
+            if !self.pursue()? {
+                break;
+            }
+        }
+        self.publish_if_due(self.turn);
+        self.merge();
+        (self.publish)(&self.goals, &self.drafts, has_toured && !self.prover.has_lost_worker)
+    }
+
+    /// `busy` is how long it may be until the next chance. Publishing gets about a tenth of the time.
+    fn publish_if_due(&mut self, busy: Duration) {
+        let start = Instant::now();
+        if start + busy >= self.next_publication {
+            // The last publication reports any failure.
+            _ = (self.publish)(&self.goals, &self.drafts, false);
+            self.next_publication = Instant::now() + QUIET.max(10 * start.elapsed());
+        }
+    }
+
     fn seen(&self) -> Seen {
         Seen::of(self.goals.points, self.given.iter().copied().chain(self.drafts.iter().map(|draft| &draft.reading)))
     }
 
-    pub fn targets(&mut self) -> Vec<Target> {
+    /// Every search asks this between its steps, so the suite so far is published from here.
+    fn targets(&mut self) -> Vec<Target> {
+        self.publish_if_due(Duration::ZERO);
         self.goals.targets(&self.seen(), (self.whole, &self.prover.known), self.deadline)
     }
 
@@ -181,8 +222,8 @@ impl<'a> Generator<'a> {
                 Some(before) => self.joined(before, trace),
                 None => self.draft(trace),
             };
-            let confirmed = self.met_by(&draft, &targets);
-            for target in met.into_iter().map(|at| &targets[at]).filter(|target| !confirmed.contains(target)) {
+            let confirmed = Set::from_iter(self.met_by(&draft, &targets));
+            for target in met.into_iter().map(|at| &targets[at]).filter(|target| !confirmed.contains(*target)) {
                 *self.strikes.entry(target.clone()).or_default() += 1;
             }
             self.drafts.insert(test, draft);
@@ -191,15 +232,27 @@ impl<'a> Generator<'a> {
     }
 
     /// Covers all that is near the end of the last test, or near the start.
-    pub fn explore(&mut self) {
+    fn explore(&mut self) {
         if let Some(last) = self.drafts.len().checked_sub(1) {
             self.travel(Some(last), NEAR, Self::targets);
         }
         while self.travel(None, NEAR, Self::targets) {}
     }
 
+    /// A test went on for as long as it could, but a later one may be able to take over its goals.
+    fn merge(&mut self) {
+        let mut test = 0;
+        loop {
+            let duties = selection::select(&self.goals, &self.given, &self.drafts);
+            self.drafts = duties.iter().map(|(at, _)| self.drafts[*at].clone()).collect();
+            let Some((_, items)) = duties.get(test).filter(|_| test + 1 < duties.len()) else { return };
+            let needed: Vec<_> = items.iter().map(|(point, vector)| (*point, Aim::Vector(vector.clone()))).collect();
+            test += usize::from(!self.absorb(test, &needed));
+        }
+    }
+
     /// Tries to have later tests go on to all that only `test` is needed for, so that it can be dropped.
-    pub fn absorb(&mut self, test: usize, needed: &[Target]) -> bool {
+    fn absorb(&mut self, test: usize, needed: &[Target]) -> bool {
         let (before, horizon) = (self.drafts.clone(), self.drafts[test].trace.steps().saturating_add(NEAR).min(FAR));
         self.drafts.remove(test);
         let lacking = |this: &mut Self| {

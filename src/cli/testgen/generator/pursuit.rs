@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::{Draft, FAR, Generator, MOST_DETOURS, NEAR};
 use crate::cli::Failure;
-use crate::cli::testgen::goals::{Aim, Obstacle, Seen, Target};
+use crate::cli::testgen::goals::{Aim, Obstacle, Place, Seen, Target};
 use crate::cli::testgen::prover::Answer;
 use crate::engine::{Mesh, impossible};
-use crate::ir::{Evaluator, Event, OrderedSet, Set, Term, Trace};
+use crate::ir::{Evaluator, Event, OrderedSet, Set, Term, Trace, Vector};
 use crate::solver::{Deadline, Stop};
 
 /// The most steps that a detour looks ahead.
@@ -26,8 +26,20 @@ fn is_vector((_, aim): &Target) -> bool {
 }
 
 impl Generator<'_> {
+    /// Tours would ask for dead code again at every step, and that question grows with their depth.
+    pub(super) fn drop_dead_code(&mut self) -> Result<(), Failure> {
+        let plain = self.goals.asked.iter().filter(|point| self.goals.points[**point].decision().is_none());
+        let (seen, plain) = (self.seen(), plain.map(|point| (*point, Aim::Vector(Vector::new()))));
+        let open: Vec<Target> = plain.filter(|target| !self.goals.is_met(target, &seen)).collect();
+        // No induction this short would show that a loop stays within its bound.
+        if self.whole.system.astray.is_none() {
+            self.sift(&open, Mesh::Coarse)?;
+        }
+        Ok(())
+    }
+
     /// Gives each open target one turn in the portfolio, together at first. False once there is none, or no time.
-    pub fn pursue(&mut self) -> Result<bool, Failure> {
+    pub(super) fn pursue(&mut self) -> Result<bool, Failure> {
         let (mut tried, turn) = (Set::default(), self.turn);
         let (mut is_alone, mut forking) = (false, turn * 2);
         loop {
@@ -36,8 +48,9 @@ impl Generator<'_> {
                 return Ok(false);
             }
             if self.sift(&group, Mesh::Coarse)?
-                || self.fork(&group, &mut forking)
+                || self.fork(self.places_near(&group), NEAR + 2, &mut forking)
                 || self.sift(&group, Mesh::Inductive)?
+                || self.fork(self.ends_of_waits(), 2 * FAR, &mut forking)
             {
                 continue;
             }
@@ -55,6 +68,7 @@ impl Generator<'_> {
                 return Ok(true);
             };
             let turn = if group.len() > 1 || is_vector(&first) { turn } else { turn.max(share) };
+            self.publish_if_due(turn);
             let Err(stop) = self.settle(&group, turn)? else { continue };
             match stop {
                 _ if group.len() > 1 => is_alone = true,
@@ -95,10 +109,8 @@ impl Generator<'_> {
         Ok(has_settled)
     }
 
-    /// Leaves a test shortly before it passes a target's neighbour in the source, such as the other way out of the
-    /// same `IF`. That is much cheaper than a search from the start. Says whether it has led to any target.
-    /// Failures are charged to the allowance.
-    fn fork(&mut self, targets: &[Target], allowance: &mut Duration) -> bool {
+    /// Shortly before a test passes a target's neighbour in the source, such as the other way out of the same `IF`.
+    fn places_near(&self, targets: &[Target]) -> OrderedSet<Place> {
         let (seen, mut places) =
             (Seen::of(self.goals.points, self.drafts.iter().map(|draft| &draft.reading)), OrderedSet::default());
         for target in targets {
@@ -108,14 +120,28 @@ impl Generator<'_> {
                 near.map(|(_, (test, step))| (*test, step.saturating_sub(NEAR) / 2 * 2)).filter(|(_, step)| *step > 0),
             );
         }
+        places
+    }
+
+    /// A goal that needs a long wait and many other steps is beyond the engines, which would have to find both at once.
+    fn ends_of_waits(&self) -> OrderedSet<Place> {
+        let ends = |(test, Draft { trace, .. }): (usize, &Draft)| {
+            Vec::from_iter(trace.stretches.iter().map(|stretch| (test, trace.step_of(stretch.end()))))
+        };
+        self.drafts.iter().enumerate().flat_map(ends).rev().collect()
+    }
+
+    /// Leaves tests at these places, which is much cheaper than a search from the start. Says whether it has led to any
+    /// target. Failures are charged to the allowance.
+    fn fork(&mut self, places: OrderedSet<Place>, horizon: usize, allowance: &mut Duration) -> bool {
         let mut has_led = false;
         for (test, step) in places {
-            if allowance.is_zero() || !self.forked.insert((test, step)) {
+            if allowance.is_zero() || !self.forked.insert(((test, step), horizon)) {
                 continue;
             }
             let (start, prefix) = (Instant::now(), self.drafts[test].trace.clone().truncated(step));
             let (prefix, open) = (self.draft(prefix), self.targets());
-            let leg = self.leg(Some(&prefix), &open, NEAR + 2).filter(|_| prefix.reading.fault.is_none());
+            let leg = self.leg(Some(&prefix), &open, horizon).filter(|_| prefix.reading.fault.is_none());
             match leg
                 .map(|leg| self.joined(prefix, leg.trace))
                 .filter(|witness| !self.met_by(witness, &open).is_empty())
