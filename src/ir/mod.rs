@@ -23,6 +23,7 @@ mod rewrite;
 mod sort;
 mod sweep;
 mod system;
+mod taint;
 mod temporal;
 mod term;
 mod timed;
@@ -51,6 +52,7 @@ pub use sweep::even_ranges;
 pub use system::{
     Assertion, Guess, Logic, Property, Role, Shape, Signal, SignalKind, System, Variable, dependency_order,
 };
+pub use taint::Taint;
 pub use temporal::Until;
 pub use term::{Modality, Op, Path, Relation, Term};
 pub use timed::{Timed, Window};

@@ -1,17 +1,13 @@
 //! When a value does not depend on what a tester cannot set: a hidden input, or hidden state with no initial value.
 //!
-//! Each state variable that such a value can flow into gets a Boolean that says whether it has stayed clear of them. An
-//! `Ite` takes after the branch that is chosen, and an `And` or an `Or` is certain once a certain operand settles it.
+//! Each state variable that such a value can flow into gets a Boolean that says whether it has stayed clear of them.
 
-use crate::ir::{Action, Command, Map, Op, OrderedMap, Role, Set, Sort, State, System, Term, Update, Var};
+use crate::ir::{Action, Command, OrderedMap, Role, Sort, State, System, Taint, Term, Update, Var};
 
 pub struct Certainty<'a> {
-    system: &'a System,
-    /// Never certain.
-    sources: Set<Var>,
+    taint: Taint<'a>,
     /// For a state variable, whether it is certain.
     shadows: OrderedMap<Var, Var>,
-    known: Map<Term, Term>,
 }
 
 impl<'a> Certainty<'a> {
@@ -22,9 +18,10 @@ impl<'a> Certainty<'a> {
         if sources.is_empty() && unset.is_empty() {
             return None;
         }
-        let shadows = system.with_role(Role::State).map(|var| (var, Var::new("\"is certain\"", Sort::Bool))).collect();
-        let mut certainty =
-            Certainty { system, sources: sources.into_iter().collect(), shadows, known: Map::default() };
+        let shadows: OrderedMap<Var, Var> = system.with_role(Role::State).map(|var| (var, Var::new("\"is certain\"", Sort::Bool))).collect();
+        let doubts = shadows.iter().map(|(var, shadow)| (*var, !Term::var(*shadow)));
+        let doubts: OrderedMap<Var, Term> = doubts.chain(sources.into_iter().map(|var| (var, true.into()))).collect();
+        let mut certainty = Certainty { taint: Taint::new(system, move |var| doubts.get(&var).copied()), shadows };
         let (mut observer, starts, steps) = (System::default(), system.init.writers(), system.step.writers());
         let [mut init, mut step] = [Vec::new(), Vec::new()];
         for (var, shadow) in certainty.shadows.clone() {
@@ -50,30 +47,6 @@ impl<'a> Certainty<'a> {
     }
 
     pub fn of(&mut self, term: Term) -> Term {
-        if let Some(known) = self.known.get(&term) {
-            return *known;
-        }
-        let args: Vec<Term> = term.args().iter().map(|arg| self.of(*arg)).collect();
-        let certain = match term.op() {
-            Op::Var(var) | Op::Next(var) => {
-                let now = match self.system.variables.get(var).map(|variable| variable.role) {
-                    Some(Role::Defined(value)) => self.of(value),
-                    _ => self
-                        .shadows
-                        .get(var)
-                        .map_or(Term::bool(!self.sources.contains(var)), |shadow| Term::var(*shadow)),
-                };
-                if term.has_next() { now.primed() } else { now }
-            }
-            Op::Ite => args[0] & term.args()[0].ite(args[1], args[2]),
-            Op::Forall(bound) => Term::forall(*bound, args[0]),
-            Op::And | Op::Or => {
-                let settles = |(arg, certain): (&Term, &Term)| *certain & arg.negated_if(*term.op() == Op::And);
-                Term::any(term.args().iter().zip(&args).map(settles)) | Term::all(args.iter().copied())
-            }
-            _ => Term::all(args),
-        };
-        self.known.insert(term, certain);
-        certain
+        !self.taint.of(term)
     }
 }

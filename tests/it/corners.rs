@@ -16,6 +16,8 @@ fn some_run_may_not_pick_an_unspecified_value() {
     let body = "LOCAL a: ARRAY [0..1] OF BOOLEAN, i: [0..2], b: BOOLEAN
         INITIALIZATION a = [[j: [0..1]] FALSE]; i = 2; b = FALSE TRANSITION b' = a[i]";
     assert_eq!(run_sal(&module("", body, "EF(b)"), &["smc", "--json"]).verdict("p"), "unknown");
+    let later = body.replace("i = 2;", "i = 0;").replace("b' = a[i]", "i' = 2");
+    assert_eq!(run_sal(&module("", &later, "i = 0 AND EF(a[i])"), &["smc", "--json"]).verdict("p"), "unknown");
     let guarded = body.replace("b' = a[i]", "b' = (i' + 2 < 2 => a[i' + 3])");
     assert_eq!(run_sal(&module("", &guarded, "EF(b)"), &["smc", "--json"]).verdict("p"), "proved");
 }

@@ -4,7 +4,7 @@
 //! window of values, so the model has fewer runs than the system wherever `Model::inexact` holds.
 
 use crate::diagnostic::Span;
-use crate::ir::{Interval, Map, Number, Op, OrderedMap, OrderedSet, Relation, Role, Sort, System, Term, Var};
+use crate::ir::{Interval, Map, Number, Op, OrderedMap, OrderedSet, Relation, Role, Sort, System, Taint, Term, Var};
 use crate::solver::bits::Domain;
 
 /// A variable with infinitely many values.
@@ -129,39 +129,7 @@ fn stated_ranges(system: &System) -> Map<Var, Interval> {
 }
 
 /// Finds the condition under which a term's value may depend on a windowed variable.
-pub(super) struct Taint<'a> {
-    system: &'a System,
-    known: Map<Term, Term>,
-}
-
-impl<'a> Taint<'a> {
-    pub fn new(system: &'a System) -> Self {
-        let sources = windowed(system).flat_map(|var| [Term::var(var), Term::next(var)]);
-        Taint { system, known: sources.map(|source| (source, Term::bool(true))).collect() }
-    }
-
-    pub fn of(&mut self, term: Term) -> Term {
-        if let Some(known) = self.known.get(&term) {
-            return *known;
-        }
-        let args = term.args();
-        let tainted: Vec<Term> = args.iter().map(|arg| self.of(*arg)).collect();
-        let any = Term::any(tainted.iter().copied());
-        let result = match term.op() {
-            Op::Var(var) | Op::Next(var) => match self.system.role(*var) {
-                Some(Role::Defined(value)) => self.of(if term.has_next() { value.primed() } else { value }),
-                _ => any,
-            },
-            _ if any.is_false() || term.is_temporal() => any,
-            Op::Ite => tainted[0] | args[0].ite(tainted[1], tainted[2]),
-            op @ (Op::And | Op::Or) => {
-                let undecided =
-                    args.iter().zip(&tainted).map(|(arg, tainted)| *tainted | arg.negated_if(*op == Op::Or));
-                any & Term::all(undecided)
-            }
-            _ => any,
-        };
-        self.known.insert(term, result);
-        result
-    }
+pub(super) fn taint(system: &System) -> Taint<'_> {
+    let sources: OrderedSet<Var> = windowed(system).collect();
+    Taint::new(system, move |var| sources.contains(&var).then(|| Term::bool(true)))
 }

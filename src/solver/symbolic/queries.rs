@@ -3,12 +3,12 @@
 
 use num_bigint::BigUint;
 
-use super::finite::{self, Taint};
+use super::finite;
 use super::model::state_conditions;
 use super::relation::Alternative;
 use super::support::Supports;
 use super::{Model, Part};
-use crate::ir::{Action, Role, Set, SignalKind, State, Term, Var};
+use crate::ir::{Role, Set, SignalKind, State, Term, Var};
 use crate::solver::bits::{Algebra, Domain};
 use crate::solver::cudd::{Bdd, Exhausted};
 
@@ -76,15 +76,8 @@ impl Model {
         if finite::windowed(system).next().is_none() {
             return Ok(false);
         }
-        let mut taint = Taint::new(system);
-        let in_action = |action: &Action, taint: &mut Taint<'_>| {
-            Term::any(action.commands().into_iter().map(|(_, command)| {
-                let values = command.updates.iter().filter_map(|update| update.value).chain([command.relation]);
-                let in_values = Term::any(values.map(|value| taint.of(value)));
-                taint.of(command.guard) | (command.guard & in_values)
-            }))
-        };
-        let (in_init, in_step) = (in_action(&system.init, &mut taint), in_action(&system.step, &mut taint));
+        let mut taint = finite::taint(system);
+        let (in_init, in_step) = (taint.of_action(&system.init), taint.of_action(&system.step));
         let in_state = self.space.formula(Term::any(state_conditions(system).map(|condition| taint.of(condition))));
         // A state that fails a condition for the whole window is in no set, so the conditions are left out here.
         let candidates =
@@ -102,7 +95,7 @@ impl Model {
     /// Whether the window may hide a value that `formula` takes in `reached`, or on a step from there.
     pub fn inexact_formula(&self, reached: &Bdd, formula: Term) -> Result<bool, Exhausted> {
         let windowed = finite::windowed(&self.system).next().is_some();
-        Ok(windowed && reached.meets(&self.formula_over_choices(Taint::new(&self.system).of(formula))?)?)
+        Ok(windowed && reached.meets(&self.formula_over_choices(finite::taint(&self.system).of(formula))?)?)
     }
 
     fn formula_over_choices(&self, formula: Term) -> Result<Bdd, Exhausted> {
