@@ -19,9 +19,10 @@ pub(super) struct Filler {
 
 impl Filler {
     pub fn new(machine: &Machine, events: &[Event]) -> Filler {
-        let terms =
-            events.iter().flat_map(|event| [event.state, event.step]).chain(machine.next_values.values().copied());
-        let inputs = machine.system.with_role(Role::Input).filter(|var| !matches!(var.sort(), Sort::Array { .. }));
+        let values = machine.variables().filter_map(|var| machine.next_values.get(&var).copied());
+        let terms = events.iter().flat_map(|event| [event.state, event.step]).chain(values);
+        let is_input = |var: &Var| machine.system.role(*var) == Some(Role::Input);
+        let inputs = machine.variables().filter(is_input).filter(|var| !matches!(var.sort(), Sort::Array { .. }));
         // Each leg of a test has fewer events than the one before, and so gets other values.
         Filler { inputs: inputs.collect(), dice: Dice::new(events.len() as u64, terms), wishes: Vec::new() }
     }

@@ -10,9 +10,9 @@ use std::time::Duration;
 use super::Unrolling;
 use super::filler::Filler;
 use super::harvest::Harvest;
-use crate::ir::{Event, Trace};
+use crate::ir::{Event, State, Trace};
 use crate::solver::{Deadline, Lit, Solver, Stop};
-use crate::transform::Machine;
+use crate::transform::{Machine, independent_parts};
 
 /// A run that can be resumed is handed over after this many steps, which keeps the questions small.
 const WINDOW: usize = 8;
@@ -25,7 +25,7 @@ pub struct Itinerary<'a> {
     pub events: &'a [Event],
     /// The most steps from one event to the next.
     pub horizon: usize,
-    /// For the questions at one depth.
+    /// For the questions to one part at one depth.
     pub patience: Duration,
     /// The machine starts where an earlier run has ended, so its first state meets nothing new.
     pub is_resumed: bool,
@@ -38,46 +38,73 @@ pub struct Leg {
     pub met: Vec<usize>,
 }
 
-/// `None` if no event lies within the horizon, or none was found in time.
-pub fn tour(machine: &Rc<Machine>, itinerary: Itinerary, deadline: Deadline) -> Option<Leg> {
-    let mut leg = search(machine, itinerary, deadline)?;
-    machine.complete(&mut leg.trace.states, true).ok().map(|()| leg)
+/// The search in one independent part of the machine.
+struct Part {
+    run: Unrolling,
+    filler: Filler,
+    /// The positions of its events that are not met yet.
+    open: Vec<usize>,
 }
 
-/// The states of its leg hold only the free values.
-fn search(machine: &Rc<Machine>, itinerary: Itinerary, deadline: Deadline) -> Option<Leg> {
+/// `None` if no event lies within the horizon, or none was found in time.
+pub fn tour(machine: &Rc<Machine>, itinerary: Itinerary, deadline: Deadline) -> Option<Leg> {
     let Itinerary { events, horizon, patience, is_resumed, can_resume } = itinerary;
-    let mut run = Unrolling::from_initial(machine);
-    let (mut open, mut best): (Vec<usize>, Option<Leg>) = ((0..events.len()).collect(), None);
-    let mut filler = Filler::new(machine, events);
-    loop {
-        let (frame, deadline) = (run.steps(), deadline.earlier(Deadline::after(patience)));
+    let part = |(machine, open): (Rc<Machine>, Vec<usize>)| {
+        let filler = Filler::new(&machine, &Vec::from_iter(open.iter().map(|at| events[*at])));
+        Part { run: Unrolling::from_initial(&machine), filler, open }
+    };
+    let mut parts: Vec<Part> = independent_parts(machine, events).into_iter().map(part).collect();
+    let (mut states, mut met) = (Vec::<State>::new(), Vec::new());
+    for frame in 0.. {
+        let within_patience = || deadline.earlier(Deadline::after(patience));
+        if frame > 0 || !is_resumed {
+            let Ok(more) = advance(&mut parts, events, within_patience) else { break };
+            if let Some((run, new)) = more {
+                states = run;
+                met.extend(new);
+            }
+        }
+        let idle = frame - states.len().saturating_sub(1);
+        let is_due = can_resume && !met.is_empty() && (frame >= WINDOW || idle >= IDLE_STEPS);
+        if met.len() == events.len() || idle >= horizon || is_due {
+            break;
+        }
+        parts.iter_mut().for_each(|part| part.run.extend());
+    }
+    machine.complete(&mut states, true).ok().filter(|()| !met.is_empty())?;
+    Some(Leg { trace: Trace { states, ..Trace::default() }, met })
+}
+
+/// The free values of a run, and the events that it meets in its last frame.
+type Progress = (Vec<State>, Vec<usize>);
+
+/// `None` if no open event can happen in the last frame.
+fn advance(parts: &mut [Part], events: &[Event], deadline: impl Fn() -> Deadline) -> Result<Option<Progress>, Stop> {
+    let (frame, mut met) = (parts[0].run.steps(), Vec::new());
+    for Part { run: Unrolling { solver, .. }, filler, open } in parts.iter_mut() {
         let happens = |at: &usize| {
             let Event { initial, state, step } = events[*at];
             let entry = frame.checked_sub(1).map_or((initial, 0), |before| (step, before));
-            let ways = [run.solver.lit(entry.0, entry.1), run.solver.lit(state, frame)];
-            (*at, run.solver.any(ways))
+            let ways = [solver.lit(entry.0, entry.1), solver.lit(state, frame)];
+            (*at, solver.any(ways))
         };
-        let wanted = open.iter().filter(|_| frame > 0 || !is_resumed).map(happens).collect();
-        if frame > 0 || !is_resumed {
-            filler.cover(frame);
-        }
-        let Ok(mut met) = bind_most(&mut run.solver, wanted, deadline) else { return best };
-        if !met.is_empty() {
-            let Ok(true) = filler.solve(&mut run.solver, deadline) else { return best };
-            let Ok(states) = run.free_values() else { return best };
-            met.sort_unstable();
-            open.retain(|at| met.binary_search(at).is_err());
-            met.extend(best.into_iter().flat_map(|earlier| earlier.met));
-            best = Some(Leg { trace: Trace { states, ..Trace::default() }, met });
-        }
-        let idle = frame - best.as_ref().map_or(0, |leg| leg.trace.steps());
-        let is_due = can_resume && best.is_some() && (frame >= WINDOW || idle >= IDLE_STEPS);
-        if open.is_empty() || idle >= horizon || is_due {
-            return best;
-        }
-        run.extend();
+        let wanted = open.iter().map(happens).collect();
+        filler.cover(frame);
+        let own = bind_most(solver, wanted, deadline())?;
+        open.retain(|at| !own.contains(at));
+        met.extend(own);
     }
+    if met.is_empty() {
+        return Ok(None);
+    }
+    let mut states = vec![State::default(); frame + 1];
+    for Part { run, filler, .. } in parts {
+        if !filler.solve(&mut run.solver, deadline())? {
+            return Err(Stop::GaveUp("a part of the model has no run of this length".into()));
+        }
+        states.iter_mut().zip(run.free_values()?).for_each(|(state, own)| state.extend(own));
+    }
+    Ok(Some((states, met)))
 }
 
 /// Asserts some of `wanted`, to which no other could be added in time.

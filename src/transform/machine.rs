@@ -7,6 +7,7 @@ use crate::ir::{
     EvalError, Evaluator, Op, OrderedMap, OrderedSet, Rewriter, Role, Set, Stage, State, System, Term, Var,
 };
 
+#[derive(Clone)]
 pub struct Machine {
     /// What this was made from. No term below mentions its defined variables.
     pub system: Rc<System>,
@@ -23,7 +24,8 @@ pub struct Machine {
     pub step: Vec<Term>,
     /// The small integers that are better left to arithmetic.
     pub data: Rc<Set<Var>>,
-    definitions: OrderedMap<Var, Term>,
+    variables: Vec<Var>,
+    definitions: Rc<OrderedMap<Var, Term>>,
 }
 
 impl Machine {
@@ -47,7 +49,20 @@ impl Machine {
         });
         let definitions = system.definitions().map(|(var, _)| (var, inliner.rewrite(Term::var(var)))).collect();
         let data = Rc::new(system.sorted_data());
-        Machine { system, invariant, initial_values, init, next_values, step, data, definitions }
+        let free = system.variables.iter().filter(|(_, variable)| !matches!(variable.role, Role::Defined(_)));
+        let (variables, definitions) = (free.map(|(var, _)| *var).collect(), Rc::new(definitions));
+        Machine { system, invariant, initial_values, init, next_values, step, data, variables, definitions }
+    }
+
+    /// Deals the variables and the constraints out to `count` machines.
+    pub(super) fn split(&self, count: usize, part_of: impl Fn(Term) -> usize) -> Vec<Machine> {
+        let (invariant, init, step, variables) = Default::default();
+        let mut parts = vec![Machine { invariant, init, step, variables, ..self.clone() }; count];
+        self.variables().for_each(|var| parts[part_of(Term::var(var))].variables.push(var));
+        self.invariant.iter().for_each(|term| parts[part_of(*term)].invariant.push(*term));
+        self.init.iter().for_each(|term| parts[part_of(*term)].init.push(*term));
+        self.step.iter().for_each(|term| parts[part_of(*term)].step.push(*term));
+        parts
     }
 
     /// A formula of the system, as a formula of the machine.
@@ -71,11 +86,7 @@ impl Machine {
 
     /// Every variable but the defined ones.
     pub fn variables(&self) -> impl Iterator<Item = Var> {
-        self.system
-            .variables
-            .iter()
-            .filter(|(_, variable)| !matches!(variable.role, Role::Defined(_)))
-            .map(|(var, _)| *var)
+        self.variables.iter().copied()
     }
 
     /// Whether the variable has one value throughout a run.

@@ -286,3 +286,17 @@ fn a_goal_that_needs_a_long_wait_and_a_count_is_reached() {
     let suite = generate(&Folder::with("m.st", text), "m.st --cycle-time 100ms --timeout 20");
     assert_eq!(statuses(&suite), ["3 covered"; 4]);
 }
+
+/// The stations are dealt out to several solvers, and `stop` ends all their runs after three steps.
+#[test]
+fn independent_parts_share_a_test_and_a_dead_end() {
+    let text = "m: CONTEXT = BEGIN
+        stop: MODULE = BEGIN LOCAL t: [0..3] INITIALIZATION t = 0 TRANSITION [ t < 3 --> t' = t + 1 ] END;
+        station[i: [1..150]]: MODULE = BEGIN LOCAL go: BOOLEAN, n: [0..9] INITIALIZATION n = 0
+          TRANSITION go' IN {TRUE, FALSE}; n' = IF go AND n < 9 THEN n + 1 ELSE n ENDIF END;
+        all: MODULE = stop || (|| (i: [1..150]): station[i]); END";
+    let goals = "--goal 'n[1] = 3' --goal 'n[150] = 2' --goal 'n[75] = 1 AND n[149] = 3' --goal 'n[140] = 4'";
+    let suite = generate(&Folder::with("m.sal", text), &format!("m.sal all {goals}"));
+    assert_eq!(statuses(&suite), ["1 covered", "1 covered", "1 covered", "1 unreachable"]);
+    assert_eq!((list(&suite["tests"]).len(), &suite["tests"][0]["steps"]), (1, &json!(3)));
+}

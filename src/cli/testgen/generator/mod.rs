@@ -68,7 +68,7 @@ pub struct Generator<'a> {
 
 fn careful(system: &System) -> System {
     let (mut careful, faults) = (system.clone(), system.faults());
-    let harmless = |stage| !Term::any(faults.iter().filter(|one| one.stage == stage).map(|one| one.hazard.condition));
+    let harmless = |stage| Term::all(faults.iter().filter(|one| one.stage == stage).map(|one| !one.hazard.condition));
     careful.constraints.extend((harmless(Stage::State) & !Term::any(system.astray)).conjuncts());
     for (action, stage) in [(&mut careful.init, Stage::Initial), (&mut careful.step, Stage::Step)] {
         *action = Action::All(vec![std::mem::take(action), Action::Command(Command::assigning([], harmless(stage)))]);
