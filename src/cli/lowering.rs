@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::session::Session;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::Diagnostic;
 use crate::engine::locations::{Location, control_graph};
 use crate::frontend::Lowered;
 use crate::ir::{Assertion, Property, Shape, Signal, SignalKind, Sort, System, Term};
@@ -64,14 +64,8 @@ impl Session {
         }
         let (views, mut prepared) = (self.common.views.clone(), lowered.clone());
         for text in views.watched() {
-            let (shape, span) =
-                (self.expression(&lowered, text)?, Span::new(self.sources.add("--watch", text), 0..text.len()));
-            Rc::make_mut(&mut prepared).watched.push(Signal {
-                name: text.into(),
-                kind: SignalKind::Watched,
-                shape,
-                span,
-            });
+            let shape = self.expression(&lowered, text)?;
+            Rc::make_mut(&mut prepared).watched.push(Signal { name: text.into(), kind: SignalKind::Watched, shape });
         }
         if views.report.is_some() && !self.common.records_visits {
             self.draw(diagrams(self, &lowered));

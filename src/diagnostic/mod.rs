@@ -2,9 +2,10 @@
 
 mod source;
 
-pub use source::{FileId, Position, SourceFile, Sources, Span};
+pub use source::{FileId, SourceFile, Sources, Span};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
     Warning,
@@ -27,7 +28,7 @@ impl Diagnostic {
     }
 
     pub fn warning(span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(span, message) }
+        Self { span: Some(span), ..Self::notice(message) }
     }
 
     /// An error with no place in a file.
@@ -42,6 +43,15 @@ impl Diagnostic {
 
     pub fn declared_twice(name: &str, again: Span, first: Span) -> Self {
         Self::error(again, format!("`{name}` is declared twice")).label(first, "first declared here")
+    }
+
+    /// `noun` says what was sought.
+    pub fn unknown(noun: &str, name: &str, span: Span) -> Self {
+        Self::error(span, format!("unknown {noun} `{name}`"))
+    }
+
+    pub fn cannot_set(name: &str) -> Self {
+        Self::usage(format!("cannot set `{name}`: the model has no such parameter or constant"))
     }
 
     pub fn label(mut self, span: Span, remark: impl Into<String>) -> Self {

@@ -53,11 +53,6 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    /// The line ending that added text should have.
-    pub fn newline(&self) -> &'static str {
-        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
-    }
-
     pub fn line_starts(&self) -> &[usize] {
         self.line_starts
             .get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect())
@@ -135,6 +130,16 @@ impl Sources {
 
     pub fn snippet(&self, span: Span) -> &str {
         self.file(span.file).text.get(span.range()).unwrap_or("")
+    }
+
+    /// The text of a file with whole lines put in before `place`. They end as its own lines do.
+    pub fn with_lines_before(&self, place: Span, lines: impl IntoIterator<Item = String>) -> String {
+        let text = &self.file(place.file).text;
+        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let (before, after) = text.split_at(place.range().start);
+        let before = before.trim_end_matches([' ', '\t']);
+        let added: String = lines.into_iter().map(|line| line + newline).collect();
+        format!("{before}{}{added}{after}", if before.ends_with('\n') { "" } else { newline })
     }
 
     pub fn position(&self, span: Span) -> Position {

@@ -44,6 +44,7 @@ impl Bmc {
     }
 
     /// The greatest depth up to which there is no violation.
+    #[cfg(test)]
     pub fn depth(&self) -> Option<usize> {
         self.cleared.checked_sub(1)
     }

@@ -79,7 +79,9 @@ impl Unrolling {
             0 => *from_initial && machine.initial_values.contains_key(var),
             _ => machine.next_values.contains_key(var),
         };
-        (0..=*steps).map(|frame| solver.state(machine.variables().filter(|var| !is_computed(var, frame)), frame)).collect()
+        (0..=*steps)
+            .map(|frame| solver.state(machine.variables().filter(|var| !is_computed(var, frame)), frame))
+            .collect()
     }
 
     /// The run in the solver's model, with every variable of the system.

@@ -4,8 +4,29 @@ use crate::ir::{Linear, Number, Term};
 
 pub type Monomials = Vec<(Term, Number)>;
 
-/// A text of its own level as an operand that must bind tighter than `outer`. A higher level binds tighter.
-pub fn enclose<Level: PartialOrd>((text, own): (String, Level), outer: Level) -> String {
+/// How tightly a text holds together, the loosest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Level {
+    /// It runs on to the right, as a quantifier or Lustre's `if` does.
+    Binder,
+    Iff,
+    Implies,
+    Or,
+    Xor,
+    And,
+    /// SAL's. Elsewhere `not` is a `Negation`.
+    Not,
+    Comparison,
+    Sum,
+    Product,
+    Negation,
+    Atom,
+}
+
+pub type Text = (String, Level);
+
+/// A text as an operand that must bind tighter than `outer`.
+pub fn enclose((text, own): Text, outer: Level) -> String {
     if own > outer { text } else { format!("({text})") }
 }
 

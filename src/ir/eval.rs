@@ -134,6 +134,20 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    /// The operands that suffice for the term's value. Of those that settle a junction, that is the cheapest.
+    pub fn reasons<Cost: Ord>(&mut self, term: Term, mut cost: impl FnMut(Term) -> Cost) -> Vec<Term> {
+        let args = term.args();
+        let sufficient = match term.op() {
+            op @ (Op::And | Op::Or) => {
+                let decisive = args.iter().filter(|arg| self.holds(**arg) == Ok(*op == Op::Or));
+                decisive.min_by_key(|arg| cost(**arg)).map(|arg| vec![*arg])
+            }
+            Op::Ite => self.holds(args[0]).ok().map(|truth| vec![args[0], args[if truth { 1 } else { 2 }]]),
+            _ => None,
+        };
+        sufficient.unwrap_or_else(|| args.to_vec())
+    }
+
     fn any_is(&mut self, truth: bool, formulas: &[Term]) -> Result<bool, EvalError> {
         let mut outcome = Ok(false);
         for formula in formulas {

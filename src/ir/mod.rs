@@ -35,7 +35,7 @@ mod word;
 
 pub use action::{Action, Command, Origin, Update};
 pub use bounds::Interval;
-pub use coverage::{Event, Point, Site, SiteKind, Visit};
+pub use coverage::{Event, Point, SiteKind, Visit};
 pub use decision::{Decision, Gate, Pair, Vector};
 pub use effort::effort;
 pub use eval::{EvalError, Evaluator};
@@ -53,7 +53,6 @@ pub use system::{
     Assertion, Guess, Logic, Property, Role, Shape, Signal, SignalKind, System, Variable, dependency_order,
 };
 pub use taint::Taint;
-pub use temporal::Until;
 pub use term::{Modality, Op, Path, Relation, Term};
 pub use timed::{Timed, Window};
 pub use trace::{State, Stretch, Trace};

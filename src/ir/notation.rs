@@ -1,15 +1,11 @@
 //! How a word or an integer is written in a trace. The sort does not say: one word can be a flag set or a float.
 
-use num_bigint::BigInt;
-use num_rational::BigRational;
-use num_traits::ToPrimitive;
-
 use super::{Number, Sign, Term, Value, Var};
 
 /// No duration that fits `TIME` needs more characters.
 const LONGEST_DURATION: usize = 100;
 /// Milliseconds in each unit, as a fraction.
-const UNITS: [(&str, u32, u32); 7] = [
+const UNITS: [(&str, i64, i64); 7] = [
     ("d", 86_400_000, 1),
     ("h", 3_600_000, 1),
     ("m", 60_000, 1),
@@ -63,7 +59,7 @@ impl Notation {
 fn duration(milliseconds: &Number) -> String {
     let mut text = String::from(if milliseconds.is_negative() { "T#-" } else { "T#" });
     let mut rest = milliseconds.abs();
-    for (unit, length) in [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)] {
+    for (unit, length, _) in UNITS.into_iter().filter(|(.., per)| *per == 1) {
         let count = rest.div_euclid(&length.into());
         rest = rest.rem_euclid(&length.into());
         if !count.is_zero() || length == 1 && milliseconds.is_zero() {
@@ -82,21 +78,23 @@ pub fn parse_duration(text: &str) -> Result<i128, &'static str> {
     if rest.is_empty() || rest.len() > LONGEST_DURATION {
         return Err(FORM);
     }
-    let mut total = BigRational::default();
+    let mut total = Number::ZERO;
     while !rest.is_empty() {
-        let (amount, tail) = rest.split_at(rest.find(|letter: char| letter.is_ascii_alphabetic()).ok_or(FORM)?);
+        let (amount, tail) = rest.split_at(rest.find(|letter: char| !matches!(letter, '0'..='9' | '.')).ok_or(FORM)?);
         let (unit, tail) = tail.split_at(tail.find(|letter: char| !letter.is_ascii_alphabetic()).unwrap_or(tail.len()));
-        let (_, times, per) = UNITS.iter().find(|(name, ..)| *name == unit).ok_or(FORM)?;
-        let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
-        let digits: num_bigint::BigUint = format!("{whole}{fraction}").parse().map_err(|_| FORM)?;
-        total += BigRational::new((digits * times).into(), num_traits::pow(BigInt::from(10), fraction.len()) * per);
+        let (_, times, per) = UNITS.into_iter().find(|(name, ..)| *name == unit).ok_or(FORM)?;
+        total = total + Number::read(amount).ok_or(FORM)? * Number::from(times) / Number::from(per);
         rest = tail;
     }
     if !total.is_integer() {
         return Err("`TIME` counts whole milliseconds");
     }
     let total = if text.starts_with('-') { -total } else { total };
-    total.to_integer().to_i32().map(i128::from).ok_or("`TIME` reaches only to `T#24d20h31m23s647ms`")
+    total
+        .to_i64()
+        .and_then(|total| i32::try_from(total).ok())
+        .map(i128::from)
+        .ok_or("`TIME` reaches only to `T#24d20h31m23s647ms`")
 }
 
 #[cfg(test)]

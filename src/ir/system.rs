@@ -80,7 +80,6 @@ pub struct Signal {
     pub name: String,
     pub kind: SignalKind,
     pub shape: Shape,
-    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -145,7 +145,8 @@ impl Term {
             };
             let contains = args.iter().fold(own, |all, arg| all | arg.0.contains);
             let (bounds, negated) = (OnceCell::new(), (op == Op::Not).then(|| args[0]));
-            let node = Node { id: terms.len(), op, args: args.into(), sort, contains, bounds, negation: negated.into() };
+            let node =
+                Node { id: terms.len(), op, args: args.into(), sort, contains, bounds, negation: negated.into() };
             let term = Term(Box::leak(Box::new(node)));
             negated.iter().for_each(|atom| atom.0.negation.set(Some(term)));
             terms.insert_unique(own_hash, (own_hash, term), |(hash, _)| *hash);

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{Location, Outcome, Report, Suite};
+use crate::diagnostic::Severity;
 
 #[derive(Serialize)]
 pub(super) struct Document<'a> {
@@ -15,7 +16,7 @@ pub(super) struct Document<'a> {
 
 #[derive(Serialize)]
 struct Message<'a> {
-    severity: &'static str,
+    severity: Severity,
     message: &'a str,
     file: Option<String>,
     line: Option<usize>,
@@ -33,7 +34,7 @@ impl Document<'_> {
         let diagnostics = report.diagnostics.iter().map(|diagnostic| {
             let location = diagnostic.span.map(|span| Location::of(&report.sources, span));
             Message {
-                severity: if diagnostic.is_error() { "error" } else { "warning" },
+                severity: diagnostic.severity,
                 message: &diagnostic.message,
                 line: location.as_ref().map(|at| at.line),
                 column: location.as_ref().map(|at| at.column),

@@ -7,9 +7,10 @@ use crate::diagnostic::{Sources, Span};
 use crate::evidence::Checked;
 use crate::ir::{System, Trace};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    #[default]
     Assertion,
     Deadlock,
     Fault,
@@ -19,13 +20,14 @@ pub enum Kind {
     Coverage,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Proved,
     Bounded,
     Violated,
     Conditional,
+    #[default]
     Unknown,
     Vacuous,
     /// A run was carried out, which shows nothing about any other.
@@ -54,7 +56,7 @@ impl Location {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub name: String,
     pub kind: Kind,
@@ -99,28 +101,7 @@ pub struct Outcome {
 impl Outcome {
     /// Nameless until the session settles it.
     fn new(verdict: Verdict) -> Outcome {
-        Outcome {
-            name: String::new(),
-            kind: Kind::Assertion,
-            verdict,
-            engine: None,
-            steps: None,
-            shortest: None,
-            checked: false,
-            k: None,
-            lemmas: Vec::new(),
-            seconds: 0.0,
-            trace: None,
-            depth: None,
-            assumed: Vec::new(),
-            reason: None,
-            advice: None,
-            notes: Vec::new(),
-            counterexample_to_induction: None,
-            location: None,
-            culprit: None,
-            extra: serde_json::Map::new(),
-        }
+        Outcome { verdict, ..Outcome::default() }
     }
 
     pub fn proved<Evidence>(_: &Checked<Evidence>) -> Outcome {

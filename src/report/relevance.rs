@@ -46,22 +46,12 @@ impl Slice<'_> {
         if !seen.insert(term) {
             return;
         }
-        let args = term.args();
-        let reasons = match term.op() {
-            Op::Var(var) | Op::Next(var) => {
-                self.vars.insert(*var);
-                match self.system.variables.get(var).map(|variable| variable.role) {
-                    Some(Role::Defined(value)) => vec![if term.has_next() { value.primed() } else { value }],
-                    _ => Vec::new(),
-                }
+        if let Op::Var(var) | Op::Next(var) = term.op() {
+            self.vars.insert(*var);
+            if let Some(Role::Defined(value)) = self.system.role(*var) {
+                self.explain(if term.has_next() { value.primed() } else { value }, evaluator, seen);
             }
-            op @ (Op::And | Op::Or) => {
-                let decisive = args.iter().find(|arg| evaluator.holds(**arg) == Ok(*op == Op::Or));
-                decisive.map_or(args.to_vec(), |arg| vec![*arg])
-            }
-            Op::Ite => vec![args[0], if evaluator.holds(args[0]) == Ok(true) { args[1] } else { args[2] }],
-            _ => args.to_vec(),
-        };
-        reasons.into_iter().for_each(|reason| self.explain(reason, evaluator, seen));
+        }
+        evaluator.reasons(term, |_| ()).into_iter().for_each(|reason| self.explain(reason, evaluator, seen));
     }
 }

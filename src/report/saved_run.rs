@@ -67,7 +67,7 @@ struct Saved {
 
 #[derive(Deserialize)]
 struct Message {
-    severity: String,
+    severity: Severity,
     message: String,
     help: Option<String>,
 }
@@ -145,9 +145,11 @@ impl SavedRun {
                 ..saved.outcome
             })
         };
-        let diagnostic = |(Message { severity, message, help }, place)| {
-            let severity = if severity == "warning" { Severity::Warning } else { Severity::Error };
-            Diagnostic { severity, span: span(place), help, ..Diagnostic::usage(message) }
+        let diagnostic = |(Message { severity, message, help }, place)| Diagnostic {
+            severity,
+            span: span(place),
+            help,
+            ..Diagnostic::usage(message)
         };
         Ok(SavedRun {
             results: results.into_iter().zip(job.looks).map(result).collect::<Option<_>>().ok_or(DAMAGED)?,

@@ -51,6 +51,14 @@ impl FiredCommand {
         FiredCommand { module: origin.owner.clone(), label: origin.label.clone(), indices: Vec::new(), line }
     }
 
+    /// With the indices that have a value in `choices`.
+    pub fn new(origin: &Origin, line: usize, choices: &mut Evaluator) -> FiredCommand {
+        let index = |(name, term): &(String, Term)| {
+            choices.value(*term).is_ok().then(|| format!("{name} = {}", Shape::Scalar(*term).show(choices)))
+        };
+        FiredCommand { indices: origin.indices.iter().filter_map(index).collect(), ..Self::unindexed(origin, line) }
+    }
+
     /// For where the module is known.
     pub fn short_name(&self) -> String {
         let name = self.label.clone().unwrap_or_else(|| format!("line {}", self.line));
@@ -134,7 +142,7 @@ impl TraceView {
             for (fires, command) in commands {
                 if let Some(origin) = command.origin.as_ref().filter(|_| choices.holds(*fires) == Ok(true)) {
                     let line = *lines.entry(origin.span).or_insert_with(|| sources.position(origin.span).line);
-                    fired.push(describe(origin, line, &mut choices));
+                    fired.push(FiredCommand::new(origin, line, &mut choices));
                 }
             }
             let mut evaluator = Evaluator::new(state, None);
@@ -187,11 +195,6 @@ fn change(leaf: &Leaf, count: usize, rounds: &mut [Evaluator; 4]) -> Option<Chan
         change.by = Some(by.to_string());
     }
     Some(change)
-}
-
-fn describe(origin: &Origin, line: usize, choices: &mut Evaluator) -> FiredCommand {
-    let index = |(name, term): &(String, Term)| format!("{name} = {}", Shape::Scalar(*term).show(choices));
-    FiredCommand { indices: origin.indices.iter().map(index).collect(), ..FiredCommand::unindexed(origin, line) }
 }
 
 /// The nearest float to a number that a trace shows.

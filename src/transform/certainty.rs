@@ -18,7 +18,8 @@ impl<'a> Certainty<'a> {
         if sources.is_empty() && unset.is_empty() {
             return None;
         }
-        let shadows: OrderedMap<Var, Var> = system.with_role(Role::State).map(|var| (var, Var::new("\"is certain\"", Sort::Bool))).collect();
+        let shadows: OrderedMap<Var, Var> =
+            system.with_role(Role::State).map(|var| (var, Var::new("\"is certain\"", Sort::Bool))).collect();
         let doubts = shadows.iter().map(|(var, shadow)| (*var, !Term::var(*shadow)));
         let doubts: OrderedMap<Var, Term> = doubts.chain(sources.into_iter().map(|var| (var, true.into()))).collect();
         let mut certainty = Certainty { taint: Taint::new(system, move |var| doubts.get(&var).copied()), shadows };

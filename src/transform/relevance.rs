@@ -94,19 +94,10 @@ impl<'a, 'm> Reasons<'a, 'm> {
         if !self.traced.insert(term) {
             return;
         }
-        let args = term.args();
-        let sufficient = match term.op() {
-            Op::Var(var) | Op::Next(var) => {
-                (if term.has_next() { &mut self.next } else { &mut self.current }).insert(*var);
-                None
-            }
-            op @ (Op::And | Op::Or) => {
-                let decisive = args.iter().filter(|arg| self.evaluator.holds(**arg) == Ok(*op == Op::Or));
-                decisive.min_by_key(|arg| (!self.traced.contains(*arg), self.costs.of(**arg))).map(|arg| vec![*arg])
-            }
-            Op::Ite => self.evaluator.holds(args[0]).ok().map(|truth| vec![args[0], args[if truth { 1 } else { 2 }]]),
-            _ => None,
-        };
-        sufficient.as_deref().unwrap_or(args).iter().for_each(|reason| self.trace_back(*reason));
+        if let Op::Var(var) | Op::Next(var) = term.op() {
+            (if term.has_next() { &mut self.next } else { &mut self.current }).insert(*var);
+        }
+        let reasons = self.evaluator.reasons(term, |arg| (!self.traced.contains(&arg), self.costs.of(arg)));
+        reasons.into_iter().for_each(|reason| self.trace_back(reason));
     }
 }

@@ -149,7 +149,7 @@ fn options_are_checked() {
         1:43: expected `BOOL`, found `temporal formula`
         `0ms` is no cycle time: it must be positive
         `fast` is no cycle time: a duration is written like `T#1h30m`, with the units d, h, m, s and ms
-        `--set` names `N`, which is not a constant
+        cannot set `N`: the model has no such parameter or constant
     "#]]
     .assert_eq(&all.map(|args| errors(two, args)).concat());
 }
@@ -169,9 +169,9 @@ fn input_past_a_limit_is_refused() {
         1:2043: this is nested more than 2000 levels deep
         1:8042: this is nested more than 2000 levels deep
         1:26039: this is nested more than 2000 levels deep
-        1:988: declarations are nested more than 200 deep
-        1:2188: declarations are nested more than 200 deep
-        1:3389: declarations are nested more than 200 deep
+        1:988: declarations are nested more than 200 levels deep
+        1:2188: declarations are nested more than 200 levels deep
+        1:3389: declarations are nested more than 200 levels deep
         1:61: one scan cycle is too large to verify: a limit is reached here
     "#]]
     .assert_eq(&all.map(|text| errors(&text, &["bmc", "--assert", "TRUE"])).concat());

@@ -101,7 +101,8 @@ fn run(subject: &mut Subject, options: &SimulateOptions) -> Result<Outcome, Halt
 }
 
 fn at_random(subject: &mut Subject, options: &SimulateOptions) -> Result<Outcome, Halt> {
-    let until = options.until.as_ref().map(|text| subject.session.condition(&subject.model.system, text)).transpose()?;
+    let until =
+        options.until.as_ref().map(|text| subject.session.condition(&subject.model.system, text)).transpose()?;
     let steps = options.steps.unwrap_or(if until.is_some() { SEARCH_STEPS } else { USUAL_STEPS });
     let condition = until.unwrap_or(Term::bool(false));
     // Some time is kept back to say how far the runs got.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::Halt;
 use super::subject::{Subject, find_leaf};
 use crate::cli::session::Session;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::engine::simulation::{Pin, Request, Simulation};
 use crate::evidence::check_run;
 use crate::ir::{Evaluator, Leaf, Map, Set, Shape, SignalKind, Sort, State, System, Term, Var};
@@ -188,17 +188,17 @@ fn check_columns(
     let unknown = script.columns.iter().zip(columns).filter(|(name, leaf)| leaf.is_none() && !name.is_empty());
     let mut is_watchable = |name: &String| subject.session.expression(&subject.model.system, name).is_ok();
     let unknown = Vec::from_iter(unknown.map(|(name, _)| name).filter(|name| !is_watchable(name)).take(MOST_LISTED));
-    let warn = |warning: Diagnostic| subject.session.warn(Diagnostic { severity: Severity::Warning, ..warning });
     for name in unknown {
-        let warning = Diagnostic::usage(format!("the model has no variable `{name}`, so that column is ignored"));
-        warn(warning.suggest(name, leaves.iter().map(|leaf| &*leaf.name)));
+        let warning = Diagnostic::notice(format!("the model has no variable `{name}`, so that column is ignored"));
+        subject.session.warn(warning.suggest(name, leaves.iter().map(|leaf| &*leaf.name)));
     }
     let given: Set<&str> =
         script.rows.iter().flat_map(|row| cells(row, columns)).map(|(leaf, _)| &*leaf.name).collect();
     let absent = leaves.iter().filter(|leaf| is_fed(leaf) && !given.contains(&*leaf.name));
     let absent: Vec<&str> = absent.map(|leaf| &*leaf.name).collect();
     if !absent.is_empty() {
-        warn(Diagnostic::usage(format!("the file gives no values for {}, so they are chosen at random", list(absent))));
+        let message = format!("the file gives no values for {}, so they are chosen at random", list(absent));
+        subject.session.warn(Diagnostic::notice(message));
     }
     Ok(())
 }

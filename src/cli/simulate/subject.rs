@@ -9,7 +9,7 @@ use crate::cli::problem::{Model, Problem};
 use crate::cli::session::Session;
 use crate::engine::simulation::{Breach, Finding, Simulation};
 use crate::evidence::first_refutation;
-use crate::ir::{Evaluator, Leaf, Logic, Property, Shape, State, System, Term, Trace};
+use crate::ir::{Evaluator, Leaf, Logic, Property, State, System, Term, Trace};
 use crate::report::{FiredCommand, Kind, Outcome};
 
 pub struct Subject<'a> {
@@ -171,14 +171,7 @@ fn lower(session: &mut Session) -> Result<Parts, Failure> {
 fn named_commands(session: &Session, system: &System) -> Vec<(String, Term)> {
     let nowhere = State::default();
     let name = |origin: &crate::ir::Origin| {
-        let fixed = origin.indices.iter().filter(|(_, index)| index.as_value().is_some());
-        let indices = fixed.map(|(name, index)| {
-            format!("{name} = {}", Shape::Scalar(*index).show(&mut Evaluator::new(&nowhere, None)))
-        });
-        FiredCommand {
-            indices: indices.collect(),
-            ..FiredCommand::unindexed(origin, session.sources.position(origin.span).line)
-        }
+        FiredCommand::new(origin, session.sources.position(origin.span).line, &mut Evaluator::new(&nowhere, None))
     };
     system
         .step

@@ -121,7 +121,8 @@ pub fn testgen(session: &mut Session, options: &TestOptions) -> Result<(), Failu
     // The rest of the time is for checks, and for the last measurement.
     let (left, gauge) = (session.deadline.remaining(), Gauge::new(&model.system, &points, []));
     let [search, checks] = [0.8, 0.9].map(|share| Deadline::after(left.unwrap_or(PATIENCE).mul_f32(share)));
-    let prover = Prover { settings: session.portfolio(&[]), deadline: checks, known: Vec::new(), has_lost_worker: false };
+    let prover =
+        Prover { settings: session.portfolio(&[]), deadline: checks, known: Vec::new(), has_lost_worker: false };
     let goals = Goals::new(&points, asked(&points, criterion));
     let job = Job { model: &model, gauge: &gauge, given: &given, failed, criterion, files };
     let machine = model.machine();

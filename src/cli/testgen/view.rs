@@ -134,7 +134,7 @@ impl Viewer<'_> {
     /// Locals are listed if there is nothing else to expect, or if they tell which of its choices the model made.
     fn lists_locals(&self, leaves: &[Leaf]) -> bool {
         let system = &self.machine.system;
-        let is_chosen = |var: Var| match system.variables.get(&var).map(|variable| variable.role) {
+        let is_chosen = |var: Var| match system.role(var) {
             Some(Role::State) => {
                 !self.machine.initial_values.contains_key(&var) || !self.machine.next_values.contains_key(&var)
             }

@@ -19,7 +19,6 @@ use crate::ir::{Logic, System, Term, Trace};
 use crate::solver::cudd::{Bdd, Exhausted, Manager};
 use crate::solver::symbolic::{Model, require_finite};
 use crate::solver::{Deadline, Stop};
-pub use faults::FaultFindings;
 use paths::{Run, among};
 use reach::Reach;
 

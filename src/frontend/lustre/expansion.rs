@@ -114,7 +114,7 @@ impl Expander<'_> {
 
     fn add_signal(&mut self, name: String, kind: SignalKind, stream: &Stream, copy: impl Fn(Var) -> Var) {
         let shape = stream.ty.shape(&mut stream.leaves.iter().map(|leaf| Term::var(copy(*leaf))));
-        self.system.signals.push(Signal { name, kind, shape, span: stream.span });
+        self.system.signals.push(Signal { name, kind, shape });
     }
 
     fn prefix(&self, node: usize, ordinal: Option<usize>) -> String {

@@ -120,12 +120,7 @@ impl Program for Lustre {
 
     fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String {
         let Some(tel) = self.model.main.and_then(|main| self.model.nodes[main].end) else { return String::new() };
-        let (before, after) = sources.file(tel.file).text.split_at(tel.range().start);
-        let newline = sources.file(tel.file).newline();
-        let added = lemmas
-            .iter()
-            .map(|WrittenLemma { name, formula, .. }| format!("  --%PROPERTY \"{name}\" {formula};{newline}"));
-        let gap = if before.ends_with('\n') { "" } else { newline };
-        format!("{before}{gap}{}{after}", added.collect::<String>())
+        let line = |WrittenLemma { name, formula, .. }: &_| format!("  --%PROPERTY \"{name}\" {formula};");
+        sources.with_lines_before(tel, lemmas.iter().map(line))
     }
 }

@@ -3,23 +3,8 @@
 //! The IR's integers are also reals, and Lustre's are not: every number is written for the type that its place wants.
 
 use super::expansion::{Expansion, preference};
-use crate::frontend::printing::{enclose, implication, sides, signed_sum};
+use crate::frontend::printing::{Level, Text, enclose, implication, sides, signed_sum};
 use crate::ir::{Linear, Map, Number, Op, Relation, Role, Sort, Term, Value, Var};
-
-/// Loosest first.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Level {
-    If,
-    Implies,
-    Or,
-    And,
-    Comparison,
-    Sum,
-    Product,
-    Prefix,
-}
-
-type Text = (String, Level);
 
 pub struct Printer {
     /// The best stream for what one is defined as, once all definitions are written out.
@@ -46,14 +31,14 @@ impl Printer {
     /// `wanted` matters only for a number.
     fn text(&self, term: Term, wanted: Sort) -> Text {
         let args = term.args();
-        let call = |name: &str, arg: Term| (format!("{name}({})", self.show(arg)), Level::Prefix);
+        let call = |name: &str, arg: Term| (format!("{name}({})", self.show(arg)), Level::Negation);
         match (term.op(), self.names.get(&term)) {
             (Op::Const(value), _) => constant(value, wanted),
             (Op::Var(var), _) if self.is_spelled_out(*var, wanted) => self.text(self.unnamed[var], wanted),
             (_, Some(var)) | (Op::Var(var), _) => match (var.sort(), wanted) {
-                (Sort::Int, Sort::Real) => (format!("real({})", var.name()), Level::Prefix),
-                (Sort::Real, Sort::Int) => (format!("floor({})", var.name()), Level::Prefix),
-                _ => (var.name().to_owned(), Level::Prefix),
+                (Sort::Int, Sort::Real) => (format!("real({})", var.name()), Level::Negation),
+                (Sort::Real, Sort::Int) => (format!("floor({})", var.name()), Level::Negation),
+                _ => (var.name().to_owned(), Level::Negation),
             },
             (Op::Div | Op::Mod | Op::Floor | Op::Select, _) if term.sort() == Sort::Int && wanted == Sort::Real => {
                 call("real", term)
@@ -63,7 +48,7 @@ impl Printer {
             (Op::Or, _) => self.clause(args),
             (Op::Ite, _) => {
                 let [then, otherwise] = [args[1], args[2]].map(|branch| self.text(branch, wanted).0);
-                (format!("if {} then {then} else {otherwise}", self.show(args[0])), Level::If)
+                (format!("if {} then {then} else {otherwise}", self.show(args[0])), Level::Binder)
             }
             (Op::Eq, _) => self.infix(args, "=", Level::Comparison, args[0].sort()),
             (Op::Compare(relation, bound), _) => self.comparison(args[0], *relation, bound, true),
@@ -75,7 +60,7 @@ impl Printer {
             (Op::Floor, _) => call("floor", args[0]),
             (Op::Select, _) => self.application(term),
             // No property has the rest, which only the formulas of tests and deadlocks may hold.
-            (Op::Next(var), _) => (format!("next({})", var.name()), Level::Prefix),
+            (Op::Next(var), _) => (format!("next({})", var.name()), Level::Negation),
             (Op::Temporal(..), _) => call("always", args[0]),
             (Op::Store | Op::Forall(_) | Op::Bits(_), _) => unreachable!("Lustre has no {:?}", term.op()),
         }
@@ -98,7 +83,7 @@ impl Printer {
         match (term.op(), term.args()) {
             (Op::Eq, args) => self.infix(args, "<>", Level::Comparison, args[0].sort()),
             (Op::Compare(relation, bound), &[argument]) => self.comparison(argument, *relation, bound, false),
-            _ => (format!("not {}", enclose(self.text(term, Sort::Bool), Level::Product)), Level::Prefix),
+            _ => (format!("not {}", enclose(self.text(term, Sort::Bool), Level::Product)), Level::Negation),
         }
     }
 
@@ -149,17 +134,17 @@ impl Printer {
             arguments.insert(0, self.text(argument, *index).0);
             table = inner;
         }
-        (format!("{}({})", self.show(table), arguments.join(", ")), Level::Prefix)
+        (format!("{}({})", self.show(table), arguments.join(", ")), Level::Negation)
     }
 }
 
 fn constant(value: &Value, wanted: Sort) -> Text {
     match value {
-        Value::Bool(truth) => (truth.to_string(), Level::Prefix),
+        Value::Bool(truth) => (truth.to_string(), Level::Negation),
         Value::Number(number) if wanted == Sort::Real => {
             let text = number.to_string().replace('/', ".0 / ") + ".0";
-            (text, if number.is_integer() { Level::Prefix } else { Level::Product })
+            (text, if number.is_integer() { Level::Negation } else { Level::Product })
         }
-        _ => (value.to_string(), Level::Prefix),
+        _ => (value.to_string(), Level::Negation),
     }
 }

@@ -74,8 +74,7 @@ impl Sal {
             let parameters = scope.source.context.parameters.iter().map(|parameter| &parameter.name.name);
             scope.declared(Space::Constant).keys().chain(parameters)
         });
-        Diagnostic::usage(format!("cannot set `{name}`: the model has no such parameter or constant"))
-            .suggest(name, known.map(|name| &**name))
+        Diagnostic::cannot_set(name).suggest(name, known.map(|name| &**name))
     }
 
     /// Parses `target`, and runs `check` on it in the context that it names or that has it.
@@ -231,17 +230,11 @@ impl Program for Sal {
     fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String {
         let asked = lemmas.first().and_then(|lemma| self.targets.get(&lemma.target)).copied();
         let source = &self.checker.scopes[asked.map_or(self.roots[0], |(scope, _)| scope).0].source;
-        let text = &sources.file(source.file).text;
-        let Some(end) = source.context.end else { return text.to_string() };
+        let Some(end) = source.context.end else { return sources.file(source.file).text.to_string() };
         let module = |target| sources.snippet(self.checker.tables[self.targets[target].1].module.span);
-        let newline = sources.file(source.file).newline();
-        let (before, after) = text.split_at(end.range().start);
-        let added: String = lemmas
-            .iter()
-            .map(|WrittenLemma { target, name, formula }| {
-                format!("{newline}  {name} : LEMMA {} |- G({formula});{newline}", module(target))
-            })
-            .collect();
-        format!("{}{newline}{added}{after}", before.trim_end())
+        let lines = lemmas.iter().flat_map(|WrittenLemma { target, name, formula }| {
+            [String::new(), format!("  {name} : LEMMA {} |- G({formula});", module(target))]
+        });
+        sources.with_lines_before(end, lines)
     }
 }

@@ -5,26 +5,8 @@
 use super::check::{Checker, MODALITIES};
 use super::lower::{Cache, HOLE, QUALIFIER};
 use super::tree::{ScopeId, TypeDefinition};
-use crate::frontend::printing::{enclose, implication, signed_sum};
+use crate::frontend::printing::{Level, Text, enclose, implication, signed_sum};
 use crate::ir::{Enumeration, Linear, Modality, Number, Op, Path, Relation, Sort, Term, Value, Var};
-
-/// Loosest first.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Level {
-    Binder,
-    Iff,
-    Implies,
-    Or,
-    And,
-    Not,
-    Comparison,
-    Sum,
-    Product,
-    Negation,
-    Atom,
-}
-
-type Text = (String, Level);
 
 pub struct Printer<'a> {
     checker: &'a Checker,

@@ -189,19 +189,11 @@ impl Program for Plc {
     /// They close the entry's body, in the file that holds it. What `--assert` gave is written there too.
     fn with_lemmas(&self, sources: &Sources, lemmas: &[WrittenLemma]) -> String {
         let Ok(entry) = self.entry else { return String::new() };
-        let end = self.project.units[entry].end;
-        let (before, after) = sources.file(end.file).text.split_at(end.range().start);
-        let newline = sources.file(end.file).newline();
-        let mut text = before.trim_end_matches([' ', '\t']).to_owned();
-        if !text.ends_with('\n') {
-            text += newline;
-        }
         let mark = if lower::can_return(&self.project.units[entry].body) { "//#ASSERT_AT_END" } else { "//#ASSERT" };
         let required = self.requirements.iter().map(|one| (&one.name, &*sources.file(one.formula.span.file).text));
-        for (name, formula) in lemmas.iter().map(|lemma| (&lemma.name, &*lemma.formula)).chain(required) {
-            let (name, formula) = (syntax::quoted_if_needed(name), formula.replace(['\r', '\n'], " "));
-            text += &format!("{mark} {formula} : {name}{newline}");
-        }
-        text + after
+        let lines = lemmas.iter().map(|lemma| (&lemma.name, &*lemma.formula)).chain(required).map(|(name, formula)| {
+            format!("{mark} {} : {}", formula.replace(['\r', '\n'], " "), syntax::quoted_if_needed(name))
+        });
+        sources.with_lines_before(self.project.units[entry].end, lines)
     }
 }

@@ -6,23 +6,8 @@
 use super::lower::{Module, constant_text};
 use super::syntax::quoted_if_needed;
 use super::types::{Family, Integer, Scalar};
-use crate::frontend::printing::{enclose, sides, signed_sum};
+use crate::frontend::printing::{Level, Text, enclose, sides, signed_sum};
 use crate::ir::{BitsOp, Linear, Number, Op, Relation, Sign, Sort, Term, Value, Var, Word};
-
-/// Loosest first.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Level {
-    Or,
-    Xor,
-    And,
-    Comparison,
-    Sum,
-    Product,
-    Unary,
-    Atom,
-}
-
-type Text = (String, Level);
 
 /// A word that takes more operators than this to write out, as the arithmetic of reals does, is only described.
 const MOST_OPERATORS: usize = 300;
@@ -79,7 +64,7 @@ impl Printer<'_> {
             Op::Const(Value::Bits(word)) => (literal(word.width(), word.unsigned()), Level::Atom),
             Op::Const(value) => (
                 value.to_string(),
-                if term.as_number().is_some_and(Number::is_negative) { Level::Unary } else { Level::Atom },
+                if term.as_number().is_some_and(Number::is_negative) { Level::Negation } else { Level::Atom },
             ),
             Op::Var(var) => self.variable(*var),
             Op::Not => self.predicate(args[0], false),
@@ -160,7 +145,7 @@ impl Printer<'_> {
                 };
                 compared(self.sum(&left, &Number::ZERO), operator, other)
             }
-            _ => (format!("NOT {}", self.above(atom, Level::Unary)), Level::Unary),
+            _ => (format!("NOT {}", self.above(atom, Level::Negation)), Level::Negation),
         }
     }
 
@@ -213,7 +198,7 @@ impl Printer<'_> {
             BitsOp::ToInteger(sign) => self.read_as(args[0], sign),
             _ if self.0.words.contains_key(&term) => (self.0.words[&term].clone(), Level::Atom),
             _ if term.width() > 64 || !self.is_small(term) => phrase(term),
-            BitsOp::Not => cut((format!("NOT {}", self.above(args[0], Level::Unary)), Level::Unary)),
+            BitsOp::Not => cut((format!("NOT {}", self.above(args[0], Level::Negation)), Level::Negation)),
             BitsOp::And => infix(" AND ", Level::And),
             BitsOp::Or => infix(" OR ", Level::Or),
             BitsOp::Xor => infix(" XOR ", Level::Xor),

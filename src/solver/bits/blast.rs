@@ -130,10 +130,6 @@ impl<A: Algebra> Blaster<A> {
         Blaster { algebra, known, bound, definitions, priming: Rewriter::priming() }
     }
 
-    pub fn algebra(&self) -> &A {
-        &self.algebra
-    }
-
     /// Gives a variable, or its next value, its circuit.
     pub fn bind(&mut self, variable: Term, bits: Bits<A::Bit>) {
         self.bound.insert(variable, bits);

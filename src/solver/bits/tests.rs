@@ -57,9 +57,9 @@ fn assert_agree(vars: [Var; 2], terms: &[Term]) {
             }
             for term in terms {
                 let value = Evaluator::new(&state, None).value(*term).unwrap();
-                blaster.bind(result, Bits::constant(blaster.algebra(), &value));
+                blaster.bind(result, Bits::constant(&Truths { shortcuts }, &value));
                 assert!(blaster.equal(*term, result), "{term:?} is {value} in {state:?}");
-                blaster.bind(result, Bits::constant(blaster.algebra(), &Number::from(12345).into()));
+                blaster.bind(result, Bits::constant(&Truths { shortcuts }, &Number::from(12345).into()));
                 assert!(term.sort() == Sort::Bool || !blaster.equal(*term, result), "{term:?} equals anything");
             }
         }

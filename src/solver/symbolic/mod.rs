@@ -15,7 +15,7 @@ mod run;
 mod space;
 mod support;
 
-pub use finite::{NotFinite, require_finite};
+pub use finite::require_finite;
 pub use model::Model;
 pub use part::Part;
 pub use space::Space;

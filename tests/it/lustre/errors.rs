@@ -72,9 +72,9 @@ node h() returns (x : int); let x = h(); tel",
             3:48: error: a function cannot use `->` (a function has no memory; make it a `node`)
             3:53: error: a function cannot use a node (a function has no memory; make it a `node`)
             4:37: error: `spare` has no equation (define it between `let` and `tel`, or make it an input)
-            5:9: error: cannot find the type `piont` (did you mean `point`?)
+            5:9: error: unknown type `piont` (did you mean `point`?)
             7:3: error: cannot define the input `count`
-            8:11: error: cannot find the stream or constant `cuont` (did you mean `count`?)
+            8:11: error: unknown name `cuont` (did you mean `count`?)
             8:19: error: expected a number, found `bool`
             9:3: error: `total` has two equations
             9:11: error: `g` takes 1 argument, not 2
@@ -113,13 +113,13 @@ fn what_is_too_large_is_refused() {
     check(
         &node("bool", &format!("{}true", "not ".repeat(200_000))),
         expect![[r#"
-            1:41: error: this is nested more than 10000 deep
+            1:41: error: this is nested more than 10000 levels deep
         "#]],
     );
     check(
         &node("int[1]", &format!("{}1{}", "[".repeat(100_000), "]".repeat(100_000))),
         expect![[r#"
-            1:90043: error: this is nested more than 10000 deep
+            1:90043: error: this is nested more than 10000 levels deep
         "#]],
     );
     check(

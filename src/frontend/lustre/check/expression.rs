@@ -128,7 +128,7 @@ impl Checker<'_> {
         }
         let local = self.scope.iter().flat_map(|scope| scope.template.streams.keys().chain(scope.constants.keys()));
         let known = self.is_helping().then(|| local.cloned().chain(self.globals.constant_names()).collect());
-        self.unknown("stream or constant", name, known.unwrap_or_default())
+        self.unknown("name", name, known.unwrap_or_default())
     }
 
     fn pre(&mut self, operand: &Expr, span: Span) -> Option<Typed> {

@@ -71,8 +71,7 @@ impl<'a> Checker<'a> {
 
         let declared = || declarations.constants.iter().map(|constant| &*constant.name.name);
         for (name, _) in settings.iter().filter(|(name, _)| declared().all(|known| known != *name)) {
-            let error = Diagnostic::usage(format!("cannot set `{name}`: no constant has that name"));
-            self.diagnostics.push(error.suggest(name, declared()));
+            self.diagnostics.push(Diagnostic::cannot_set(name).suggest(name, declared()));
         }
     }
 

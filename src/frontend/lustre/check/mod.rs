@@ -125,7 +125,7 @@ impl<'a> Checker<'a> {
         if self.declarations.skipped.contains(&name.name) {
             return None;
         }
-        let error = Diagnostic::error(name.span, format!("cannot find the {what} `{}`", name.name));
+        let error = Diagnostic::unknown(what, &name.name, name.span);
         self.report(error.suggest(&name.name, known.iter().map(|name| &**name)))
     }
 

@@ -13,11 +13,8 @@ lalrpop_util::lalrpop_mod!(
 
 use std::ops::Range;
 
-use num_bigint::BigInt;
-use num_rational::BigRational;
-
 use crate::diagnostic::{Diagnostic, FileId, Span};
-use crate::frontend::limits::{MAX_DIGITS, too_many_digits};
+use crate::frontend::limits::{MAX_DIGITS, too_deep, too_many_digits};
 use crate::frontend::parsing::{ParseError, Parser, Spanned, places};
 use crate::ir::Number;
 use ast::{Body, Declarations, Expr, ExprKind, Ident, Locals, Node, Statement};
@@ -77,7 +74,7 @@ impl Builder<'_> {
             return expr;
         }
         let start = self.span_of(self.index_at(expr.span.range().start));
-        let error = Diagnostic::error(start, format!("this is nested more than {MAX_NESTING} deep"));
+        let error = too_deep(start, MAX_NESTING);
         if self.diagnostics.last().is_none_or(|last| last.message != error.message) {
             self.diagnostics.push(error);
         }
@@ -116,11 +113,8 @@ impl Builder<'_> {
 
 fn decimal(text: &str) -> Option<Number> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let exponent = exponent.parse::<i32>().ok().filter(|exponent| exponent.unsigned_abs() as usize <= MAX_DIGITS)?;
-    let digits: BigInt = (mantissa.len() <= MAX_DIGITS).then(|| format!("{whole}{fraction}"))?.parse().ok()?;
-    let scale = BigRational::from_integer(10.into()).pow(exponent - i32::try_from(fraction.len()).ok()?);
-    Some((scale * digits).into())
+    let size = exponent.parse::<isize>().ok()?.unsigned_abs().max(mantissa.len());
+    Number::read(Some(text).filter(|_| size <= MAX_DIGITS)?)
 }
 
 impl Node {

@@ -217,7 +217,7 @@ impl Checker {
         }
         let given = self.given.iter().filter_map(|source| Some(&*source.context.name.as_ref()?.name));
         let known = self.scope().declared(Space::Context).keys().map(|name| &**name);
-        let error = Diagnostic::error(name.span, format!("unknown context `{}`", name.name))
+        let error = Diagnostic::unknown("context", &name.name, name.span)
             .help(format!("there is no `{}.sal` beside this file or in SALCONTEXTPATH", name.name))
             .suggest(&name.name, known.chain(given).chain(LIBRARY.map(|(name, _)| name)));
         self.report(error);

@@ -201,7 +201,7 @@ impl Checker {
             return;
         }
         let noun = if space == Space::Constant { "name" } else { space.noun() };
-        let error = Diagnostic::error(ident.span, format!("unknown {noun} `{name}`"));
+        let error = Diagnostic::unknown(noun, name, ident.span);
         let elsewhere = |other: &Space| {
             scope.declared(*other).contains_key(name) || self.scopes[0].declared(*other).contains_key(name)
         };

@@ -7,18 +7,17 @@ use super::{Fallible, Lowerer};
 use crate::diagnostic::Span;
 use crate::frontend::recorder::{Connective, Form, Logical};
 use crate::frontend::sal::tree::{self, Expr, ExprKind, Operator, Step};
-use crate::ir::{OrderedMap, Role, SiteKind, Stage, System, Term, Visit};
+use crate::ir::{OrderedMap, SiteKind, Stage, System, Term, Visit};
 
 /// Whether it calls a function, or has a divisor or an index that is not a literal.
 fn may_lack_value(expr: &Expr) -> bool {
-    let mut found = match &*expr.kind {
+    let is_risky = match &*expr.kind {
         ExprKind::Access(function, Step::Apply(_)) if matches!(*function.kind, ExprKind::Constant(_)) => true,
         ExprKind::Binary(Operator::Divide | Operator::Div | Operator::Mod, _, operand)
         | ExprKind::Access(_, Step::Apply(operand)) => !matches!(*operand.kind, ExprKind::Number(_)),
         _ => false,
     };
-    expr.for_each_child(|child| found = found || may_lack_value(child));
-    found
+    is_risky || expr.any_child(may_lack_value)
 }
 
 impl Logical for Expr {
@@ -92,8 +91,8 @@ impl Lowerer<'_> {
         };
         on_firing.push(Visit::new(test.span, SiteKind::Branch("lets its command fire"), body, guard));
         let refusal = Visit::new(test.span, SiteKind::Branch("is false"), None, belongs);
-        let is_choice = |var| system.variables.get(&var).is_some_and(|variable| variable.role == Role::Choice);
-        let is_on_step = |term: Term| term.has_next() || term.current_vars().into_iter().any(is_choice);
+        let is_on_step =
+            |term: Term| term.has_next() || term.current_vars().into_iter().any(|var| system.is_choice(var));
         // No step may exist, but what the guard asks of the state alone can already refuse one.
         let refuses = !Term::all(guard.conjuncts().into_iter().filter(|part| !is_on_step(*part)));
         let refused =

@@ -217,12 +217,7 @@ impl Lowerer<'_> {
         timeless(free.typed, span)?;
         let role = if kind == SignalKind::Constant { Role::Constant } else { Role::Input };
         free.vars().into_iter().for_each(|var| system.declare(var, role, Some(span)));
-        system.signals.push(Signal {
-            name: name.to_string(),
-            kind,
-            shape: self.shape(&free.value, &free.domain)?,
-            span,
-        });
+        system.signals.push(Signal { name: name.to_string(), kind, shape: self.shape(&free.value, &free.domain)? });
         Ok(())
     }
 

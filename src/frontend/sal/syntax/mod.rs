@@ -15,10 +15,10 @@ use std::rc::Rc;
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
-use num_traits::ToPrimitive;
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::frontend::parsing::{ParseError, Parser, places};
+use crate::ir::Number;
 use ast::{Context, Expr, ExprKind, Ident, Module, Parameter};
 use lexer::{Token, Word};
 
@@ -73,29 +73,26 @@ impl Builder<'_> {
         self.parsed.context.parameters.extend(names.into_iter().map(|name| Parameter { name, ty: ty.clone() }));
     }
 
-    fn numeral(&self, start: usize, end: usize) -> BigRational {
+    fn numeral(&self, start: usize, end: usize) -> Number {
         let text = &self.text.as_bytes()[start..end];
         let (digits, radix) = match text {
             [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
             [b'0', b'b' | b'B', digits @ ..] => (digits, 2),
             _ => (text, 10),
         };
-        BigInt::parse_bytes(digits, radix).unwrap_or_default().into()
+        BigRational::from(BigInt::parse_bytes(digits, radix).unwrap_or_default()).into()
     }
 
-    fn decimal(&mut self, start: usize, end: usize) -> BigRational {
-        let (whole, fraction) = self.text[start..end].split_once('.').unwrap_or_default();
-        let (whole, fraction) = (whole.trim(), fraction.trim());
-        let Ok(digits) = format!("{whole}{fraction}").parse() else {
-            let span = self.span(start, end);
-            self.diagnostics.push(Diagnostic::error(span, "a decimal has only the digits 0 to 9"));
-            return BigRational::default();
-        };
-        BigRational::new(digits, num_traits::pow(BigInt::from(10), fraction.len()))
+    fn decimal(&mut self, start: usize, end: usize) -> Number {
+        let text = String::from_iter(self.text[start..end].split_whitespace());
+        Number::read(&text).unwrap_or_else(|| {
+            self.diagnostics.push(Diagnostic::error(self.span(start, end), "a decimal has only the digits 0 to 9"));
+            Number::ZERO
+        })
     }
 
     fn position(&self, start: usize, end: usize) -> usize {
-        self.numeral(start, end).to_integer().to_usize().unwrap_or(usize::MAX)
+        self.numeral(start, end).to_usize().unwrap_or(usize::MAX)
     }
 
     fn grouped(mut parts: Vec<Expr>, span: Span) -> Expr {

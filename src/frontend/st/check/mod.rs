@@ -136,7 +136,7 @@ impl<'a> Checker<'a> {
         (0..checker.units.len()).for_each(|index| checker.unit(index));
         checker.refuse_recursion();
         for (name, _) in settings.iter().filter(|(name, _)| !checker.settings[&name.to_uppercase()].1) {
-            checker.diagnostics.push(Diagnostic::usage(format!("`--set` names `{name}`, which is not a constant")));
+            checker.diagnostics.push(Diagnostic::cannot_set(name));
         }
         checker
     }
@@ -207,9 +207,8 @@ impl<'a> Checker<'a> {
         let complaint = match table(self).get(&key).cloned() {
             Some(Some(known)) => return known,
             Some(None) => Some("this is defined in terms of itself".to_owned()),
-            None => {
-                (self.pending >= MAX_PENDING).then(|| format!("declarations are nested more than {MAX_PENDING} deep"))
-            }
+            None => (self.pending >= MAX_PENDING)
+                .then(|| format!("declarations are nested more than {MAX_PENDING} levels deep")),
         };
         if let Some(complaint) = complaint {
             self.error(span, complaint);
@@ -244,8 +243,7 @@ impl<'a> Checker<'a> {
         if self.skipped.contains(&*name.key()) {
             return Expr::invalid(name.span);
         }
-        let error = Diagnostic::error(name.span, format!("unknown {what} `{}`", name.text));
-        self.report(error.suggest(&name.text, known), name.span)
+        self.report(Diagnostic::unknown(what, &name.text, name.span).suggest(&name.text, known), name.span)
     }
 }
 

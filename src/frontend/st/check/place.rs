@@ -126,7 +126,7 @@ impl Checker<'_> {
                 Some(Place { offset: whole.offset + field.offset, ty: field.ty.clone(), ..whole })
             }
             Type::Invalid => None,
-            other => self.fail(name.span, format!("`{other}` has no fields")),
+            other => self.fail(name.span, format!("expected a record, found `{other}`")),
         }
     }
 
@@ -136,7 +136,7 @@ impl Checker<'_> {
             let array = match place.ty.clone() {
                 Type::Array(array) => array,
                 Type::Invalid => return None,
-                other => return self.fail(index.span, format!("`{other}` takes no index")),
+                other => return self.fail(index.span, format!("expected an array, found `{other}`")),
             };
             if value.ty.integer().is_none() {
                 return if value.ty.is_invalid() {

@@ -91,10 +91,9 @@ impl Assembly {
         self.system.elapsed =
             is_timed.then(|| scan.cycle_time.map_or(Term::number(task.settings.cycle_time.0), Term::var));
         if let Some(var) = scan.cycle_time.filter(|_| is_timed) {
-            let span = task.project.units[task.entry].name.span;
             let shape = Shape::Noted(Term::var(var), Notation::Duration);
             self.system.declare(var, Role::Input, None);
-            self.system.signals.push(Signal { name: "cycle time".into(), kind: SignalKind::Input, shape, span });
+            self.system.signals.push(Signal { name: "cycle time".into(), kind: SignalKind::Input, shape });
             self.initial_inputs.push(Term::var(var).equals(Term::number(task.settings.cycle_time.0)));
         }
         let overwritten: Map<usize, &Holder> = scan.overwritten.iter().map(|(index, input)| (*index, input)).collect();
@@ -131,8 +130,7 @@ impl Assembly {
     }
 
     fn signal(&mut self, cell: &Cell, holder: &Holder, signal: Option<(String, SignalKind)>, sorts: &mut Sorts) {
-        let signal =
-            signal.map(|(name, kind)| Signal { name, kind, shape: holder.shape(cell, sorts), span: cell.span });
+        let signal = signal.map(|(name, kind)| Signal { name, kind, shape: holder.shape(cell, sorts) });
         self.system.signals.extend(signal);
     }
 
