@@ -1,13 +1,16 @@
-//! Picks out, with one solver for all, the events that are easily seen to be impossible, so that they can be proved
-//! together. It proves nothing itself.
+//! Picks out the events that are easily seen to be impossible, so that they can be proved together.
+//! It proves nothing itself.
 
 use std::rc::Rc;
 
 use super::Unrolling;
-use super::harvest::Harvest;
-use crate::ir::{Event, Term};
+use super::harvest::{Wanted, take_some};
+use crate::ir::{Event, Map, Term};
 use crate::solver::{Deadline, Lit, Solver, Stop};
-use crate::transform::Machine;
+use crate::transform::{Machine, independent_parts};
+
+/// A smaller group is too likely to have no event that can happen.
+const LEAST_GROUP: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Mesh {
@@ -24,46 +27,44 @@ pub fn impossible(
     mesh: Mesh,
     deadline: Deadline,
 ) -> Vec<usize> {
-    let (mut run, last) = (Unrolling::from_anywhere(machine), usize::from(mesh == Mesh::Inductive));
-    (0..2 * last).for_each(|_| run.extend());
-    (0..=last).for_each(|frame| run.solver.assert_all(known, frame));
-    let mut lits = |frame| -> Vec<(usize, Lit)> {
-        events.iter().map(|event| run.solver.lit(event.initial | event.state | event.step, frame)).enumerate().collect()
+    let last = usize::from(mesh == Mesh::Inductive);
+    let sift = |(part, own): (Rc<Machine>, Vec<usize>)| {
+        let Unrolling { mut solver, .. } = Unrolling::from_anywhere(&part).extended(2 * last);
+        (0..=last).for_each(|frame| solver.assert_all(known, frame));
+        let happens = |at: usize| events[at].initial | events[at].state | events[at].step;
+        let [before, now] =
+            [0, last].map(|frame| Vec::from_iter(own.iter().map(|at| (*at, solver.lit(happens(*at), frame)))));
+        match mesh {
+            Mesh::Coarse => never(&mut solver, now, deadline),
+            Mesh::Inductive => never_first(&mut solver, before, now, deadline).unwrap_or_default(),
+        }
     };
-    let (before, now) = (lits(0), lits(last));
-    let dead = match mesh {
-        Mesh::Coarse => never(&mut run.solver, now, deadline),
-        Mesh::Inductive => never_first(&mut run.solver, &before, now, deadline).unwrap_or_default(),
-    };
-    dead.into_iter().map(|(at, _)| at).collect()
+    let parts = independent_parts(machine, events).into_iter().filter(|(_, own)| !own.is_empty());
+    parts.flat_map(sift).map(|(at, _)| at).collect()
 }
 
-/// Those that cannot hold. If that is too hard to tell of all at once, they are asked for one by one.
-fn never(solver: &mut Solver, wanted: Vec<(usize, Lit)>, deadline: Deadline) -> Vec<(usize, Lit)> {
-    let (mut harvest, share) = (Harvest::new(wanted), deadline.share(2));
-    loop {
-        match harvest.take(solver, &[], share) {
-            Ok(taken) if taken.is_empty() => return harvest.left,
-            Ok(_) => {}
-            Err(_) => break,
-        }
+/// Those that cannot hold. The groups are halved for as long as each has one that can. If all at once are too hard,
+/// they are asked for one by one.
+fn never(solver: &mut Solver, mut left: Wanted, deadline: Deadline) -> Wanted {
+    let (mut groups, share) = (1, deadline.share(2));
+    while let Ok(taken) = take_some(solver, &mut left, (&[], groups), share) {
+        groups = match taken.is_empty() {
+            true if groups == 1 => return left,
+            true => groups / 2,
+            false => (2 * groups).min(left.len() / LEAST_GROUP).max(1),
+        };
     }
-    harvest.left.retain(|(_, lit)| solver.check(&[*lit], deadline) == Ok(false));
-    harvest.left
+    left.retain(|(_, lit)| solver.check(&[*lit], deadline) == Ok(false));
+    left
 }
 
 /// The most of `now` of which none can hold unless one of them held `before`.
-fn never_first(
-    solver: &mut Solver,
-    before: &[(usize, Lit)],
-    now: Vec<(usize, Lit)>,
-    deadline: Deadline,
-) -> Result<Vec<(usize, Lit)>, Stop> {
-    let mut harvest = Harvest::new(now);
+fn never_first(solver: &mut Solver, before: Wanted, mut now: Wanted, deadline: Deadline) -> Result<Wanted, Stop> {
+    let before: Map<usize, Lit> = before.into_iter().collect();
     loop {
-        let hypothesis: Vec<Lit> = harvest.left.iter().map(|(at, _)| !before[*at].1).collect();
-        if harvest.take(solver, &hypothesis, deadline)?.is_empty() {
-            return Ok(harvest.left);
+        let hypothesis: Vec<Lit> = now.iter().map(|(at, _)| !before[at]).collect();
+        if take_some(solver, &mut now, (&hypothesis, 1), deadline)?.is_empty() {
+            return Ok(now);
         }
     }
 }

@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use super::Unrolling;
 use super::filler::Filler;
-use super::harvest::Harvest;
+use super::harvest::{Wanted, take_some};
 use crate::ir::{Event, State, Trace};
-use crate::solver::{Deadline, Lit, Solver, Stop};
+use crate::solver::{Deadline, Solver, Stop};
 use crate::transform::{Machine, independent_parts};
 
 /// A run that can be resumed is handed over after this many steps, which keeps the questions small.
@@ -108,14 +108,13 @@ fn advance(parts: &mut [Part], events: &[Event], deadline: impl Fn() -> Deadline
 }
 
 /// Asserts some of `wanted`, to which no other could be added in time.
-fn bind_most(solver: &mut Solver, wanted: Vec<(usize, Lit)>, deadline: Deadline) -> Result<Vec<usize>, Stop> {
-    let mut harvest = Harvest::new(wanted);
-    let (mut taken, mut met) = (harvest.take(solver, &[], deadline)?, Vec::new());
+fn bind_most(solver: &mut Solver, mut wanted: Wanted, deadline: Deadline) -> Result<Vec<usize>, Stop> {
+    let (mut taken, mut met) = (take_some(solver, &mut wanted, (&[], 1), deadline)?, Vec::new());
     while !taken.is_empty() {
         taken.iter().for_each(|(_, lit)| solver.assert_lit(*lit));
         met.extend(taken.into_iter().map(|(at, _)| at));
         // The checks that read the run need some of the time.
-        taken = harvest.take(solver, &[], deadline.share(3)).unwrap_or_default();
+        taken = take_some(solver, &mut wanted, (&[], 1), deadline.share(3)).unwrap_or_default();
     }
     Ok(met)
 }

@@ -248,7 +248,7 @@ fn a_condition_that_is_constant_in_each_instance_still_gets_its_pair() {
 
 /// Each arm is one step further off, so the opening tours take many seconds.
 fn long_sequence() -> Folder {
-    let arms: String = (0..3000).map(|arm| format!("{arm}: IF i = {arm} THEN y := {}; END_IF;\n", arm + 1)).collect();
+    let arms: String = (0..500).map(|arm| format!("{arm}: IF i = {arm} THEN y := {}; END_IF;\n", arm + 1)).collect();
     let folder = program(&format!("CASE y OF {arms} END_CASE;"));
     folder.write("test1.csv", "mine");
     folder
@@ -265,7 +265,7 @@ fn ctrl_c_keeps_the_first_tours_and_the_tests_that_they_were_to_replace() {
         signal("INT", &child.id().to_string());
         serde_json::from_slice::<Value>(&child.wait_with_output().unwrap().stdout).unwrap()
     };
-    let suite = [2, 6, 20].into_iter().map(interrupted_after).find(|suite| suite["tests"][0].is_object()).unwrap();
+    let suite = [1, 3, 9].into_iter().map(interrupted_after).find(|suite| suite["tests"][0].is_object()).unwrap();
     assert_eq!((&suite["results"][0]["reason"], &suite["tests"][0]["name"]), (&json!("interrupted"), &json!("test2")));
     assert_eq!(folder.read("test1.csv"), "mine");
     assert_eq!(folder.run(&["simulate", "m.st", "--replay", "test2.csv"]).status, 0);
