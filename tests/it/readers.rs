@@ -38,7 +38,9 @@ fn model(path: &Path) -> bool {
 }
 
 fn script(path: &Path) -> bool {
-    let Ok(script) = Script::read(path, 0, |name| name.len() < 8) else { return false };
+    let Ok(Some((_, script))) = Script::read(path, 0, |name| name.len() < 8).map(|mut all| all.pop()) else {
+        return false;
+    };
     let words = [Notation::Decimal(Sign::Signed), Notation::Hex, Notation::Float, Notation::Duration];
     let plain = [Sort::Bool, Sort::Int, Sort::Real].map(|sort| (sort, None));
     for row in &script.rows {
