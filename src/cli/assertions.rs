@@ -1,6 +1,7 @@
 //! What `bmc`, `induct`, `smc` and `prove` have in common: a short turn for the faults, then the lemmas, the
 //! assertions, and the rest of the faults.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ use crate::solver::Deadline;
 
 /// While several assertions are open, each gets this long, then four times as long, and so on.
 const FIRST_ROUND: Duration = Duration::from_millis(500);
+const BATCH_GROWTH: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
@@ -60,6 +62,8 @@ impl Attempt<'_> {
     }
 }
 
+type Open = VecDeque<(Slot, Problem)>;
+
 struct Lemma {
     assertion: Assertion,
     body: Term,
@@ -99,20 +103,10 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
 
     checker.prove_lemmas()?;
     let problems = targets.iter().zip(&assertions).map(|(target, one)| checker.problem(target, one));
-    let mut open: Vec<(Slot, Problem)> = slots.into_iter().zip(problems).collect();
+    let mut open: Open = slots.into_iter().zip(problems).collect();
     let mut allowance = FIRST_ROUND;
     while !open.is_empty() {
-        checker.prove_together(&mut open, method, allowance)?;
-        let mut left = open.len();
-        for (slot, mut problem) in std::mem::take(&mut open) {
-            problem.hints = checker.hints(&problem, method)?;
-            let deadline = if method.takes_turns() && left > 1 { Deadline::after(allowance) } else { Deadline::NEVER };
-            if checker.attempt(slot, &problem, method, deadline)?.is_some() {
-                left -= 1;
-            } else {
-                open.push((slot, problem));
-            }
-        }
+        open = checker.round(open, method, allowance)?;
         for search in searches.iter_mut().filter(|_| !open.is_empty()) {
             search.take_turn(checker.session, method, allowance / 2)?;
         }
@@ -247,13 +241,30 @@ impl Checker<'_> {
         Ok(names.into_iter().filter_map(hint).collect())
     }
 
+    /// Gives each problem a turn, and returns those that need more than `allowance`.
+    ///
+    /// The lemmas of one proof often serve many. So the rest are tried together again after 4 proofs, after 16, and so on.
+    fn round(&mut self, mut waiting: Open, method: Method, allowance: Duration) -> Result<Open, Failure> {
+        self.prove_together(&mut waiting, method, allowance)?;
+        let (mut put_aside, mut proofs, mut next_batch) = (Open::new(), 0, BATCH_GROWTH);
+        while let Some((slot, mut problem)) = waiting.pop_front() {
+            problem.hints = self.hints(&problem, method)?;
+            let has_rivals = method.takes_turns() && waiting.len() + put_aside.len() > 0;
+            let deadline = if has_rivals { Deadline::after(allowance) } else { Deadline::NEVER };
+            match self.attempt(slot, &problem, method, deadline)? {
+                None => put_aside.push_back((slot, problem)),
+                Some(verdict) => proofs += usize::from(matches!(verdict, Verdict::Proved | Verdict::Conditional)),
+            }
+            if proofs == next_batch && waiting.len() > BATCH_GROWTH * proofs {
+                next_batch *= BATCH_GROWTH;
+                self.prove_together(&mut waiting, method, allowance)?;
+            }
+        }
+        Ok(put_aside)
+    }
+
     /// Takes from `open` the invariants that are inductive together. A proof that goes into a file stands alone.
-    fn prove_together(
-        &mut self,
-        open: &mut Vec<(Slot, Problem)>,
-        method: Method,
-        allowance: Duration,
-    ) -> Result<(), Failure> {
+    fn prove_together(&mut self, open: &mut Open, method: Method, allowance: Duration) -> Result<(), Failure> {
         let Checking { alone, engines, certificate, emit_lemmas, .. } = self.options;
         if !method.takes_turns() || *alone || !engines.is_empty() || certificate.is_some() || emit_lemmas.is_some() {
             return Ok(());
