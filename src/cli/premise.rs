@@ -65,7 +65,7 @@ fn unreachable<'a>(session: &Session, suspects: &'a [Suspect<'a>], allowance: Du
     let mut found = Vec::new();
     for (suspect, formula) in suspects.iter().zip(formulas) {
         let has_time = allowance > WORTH_FORKING && !houdini.slow.contains(&formula);
-        if supports.contains(formula) {
+        if supports.contains_key(&formula) {
             pool.add([formula], INDUCTION_DEPTH);
             found.push(suspect);
         } else if has_time && search(session, &Goal::new(machine.clone(), formula, &known), &mut pool, allowance) {

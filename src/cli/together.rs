@@ -9,7 +9,7 @@ use super::problem::Problem;
 use super::session::Session;
 use super::supervisor::Slot;
 use super::{Failure, premise, rejected};
-use crate::engine::{Houdini, Supports};
+use crate::engine::{Houdini, Supports, with_supports};
 use crate::evidence::{Obligation, check_proof};
 use crate::ir::{Logic, Map, OrderedSet, Proof, Set, Term};
 use crate::report::{Outcome, Verdict};
@@ -81,14 +81,14 @@ impl Group<'_> {
         for neighbours in wanted.chunks(if helpers.is_some() { usize::MAX } else { NEIGHBOURS }) {
             supports.extend(self.houdini.prove(neighbours, helpers.unwrap_or_default(), k));
         }
-        let proved: Vec<Member> = batch.iter().copied().filter(|member| supports.contains(member.formula)).collect();
+        let proved: Vec<Member> = batch.iter().copied().filter(|member| supports.contains_key(&member.formula)).collect();
         if proved.is_empty() { Ok(()) } else { self.conclude(&proved, &supports, k, start) }
     }
 
     fn conclude(&mut self, proved: &[Member], supports: &Supports, k: usize, start: Instant) -> Result<(), Failure> {
         let (first, session) = (proved[0].problem, &mut *self.session);
         let own: OrderedSet<Term> = proved.iter().map(|member| member.formula).collect();
-        let needed = supports.closure(own.iter().copied());
+        let needed = with_supports(supports, own.iter().copied());
         let lemmas = needed.difference(&own).copied().collect();
         let invariant = Term::all(proved.iter().map(|member| member.body));
         let obligation = Obligation { system: &first.model.system, invariant, known: &first.known() };
@@ -104,7 +104,7 @@ impl Group<'_> {
         let mut plainly_proved = Vec::new();
         for member in proved {
             let show = |lemma: &Term| session.program.show(&model.system, *self.as_written.get(lemma).unwrap_or(lemma));
-            let lemmas = supports.closure([member.formula]).iter().skip(1).map(show).collect();
+            let lemmas = with_supports(supports, [member.formula]).iter().skip(1).map(show).collect();
             let outcome = Outcome { k: Some(k), lemmas, ..Outcome::proved(&proof) }.by("induction");
             session.charge(member.slot, spent / proved.len() as u32);
             let outcome = model.unless_vacuous(outcome).assuming(first.assumed.clone());

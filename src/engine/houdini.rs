@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Unrolling;
-use super::sets::closure;
+use super::support::{Step, Supports};
 use crate::ir::{Map, OrderedMap, OrderedSet, Set, Term};
 use crate::solver::{Deadline, Lit, Stop};
 use crate::transform::Machine;
@@ -15,25 +15,6 @@ use crate::transform::Machine;
 /// A smaller support only reads better, so the queries for it get this share of the patience.
 const TIDYING_SHARE: u32 = 32;
 const LEAST_PATIENCE: Duration = Duration::from_millis(50);
-
-/// For each formula, the others that its induction step assumes. They are all among the keys.
-#[derive(Default)]
-pub struct Supports(OrderedMap<Term, Vec<Term>>);
-
-impl Supports {
-    pub fn contains(&self, formula: Term) -> bool {
-        self.0.contains_key(&formula)
-    }
-
-    /// The formulas, followed by all that they rely on.
-    pub fn closure(&self, formulas: impl IntoIterator<Item = Term>) -> OrderedSet<Term> {
-        closure(formulas, |formula| self.0.get(&formula).map_or(&[], Vec::as_slice))
-    }
-
-    pub fn extend(&mut self, other: Supports) {
-        other.0.into_iter().for_each(|(formula, support)| _ = self.0.entry(formula).or_insert(support));
-    }
-}
 
 /// All its formulas are over the machine.
 pub struct Houdini<'a> {
@@ -47,14 +28,14 @@ pub struct Houdini<'a> {
 }
 
 struct Search {
-    step: Unrolling,
-    /// For each candidate that stands, that it holds in the k states before the last.
-    hypotheses: OrderedMap<Term, Lit>,
+    step: Step,
+    /// For each candidate that stands, that it holds in the last state.
+    standing: OrderedMap<Term, Lit>,
     supports: Supports,
 }
 
 impl Houdini<'_> {
-    /// Those of `wanted` that are `k`-inductive with the help of one another and of `helpers`.
+    /// Those of `wanted` that are `k`-inductive with the help of one another and of `helpers`, and all that those rely on.
     pub fn prove(&mut self, wanted: &[Term], helpers: &[Term], k: usize) -> Supports {
         let mut candidates: OrderedSet<Term> = wanted.iter().chain(helpers).copied().collect();
         candidates.retain(|candidate| !self.slow.contains(candidate));
@@ -65,13 +46,13 @@ impl Houdini<'_> {
         }
         let mut search = Search::new(self, candidates, k);
         while let Some(formula) = pending.pop() {
-            if !search.hypotheses.contains_key(&formula) || search.supports.contains(formula) {
+            if !search.standing.contains_key(&formula) || search.supports.contains_key(&formula) {
                 continue;
             }
             match search.justify(formula, self.patience) {
                 Ok(Some(support)) => {
                     pending.extend(&support);
-                    search.supports.0.insert(formula, support);
+                    search.supports.insert(formula, support);
                 }
                 Ok(None) => {
                     let broken = search.broken();
@@ -117,19 +98,15 @@ impl Houdini<'_> {
 
 impl Search {
     fn new(houdini: &Houdini, candidates: OrderedSet<Term>, k: usize) -> Search {
-        let mut step = Unrolling::from_anywhere(houdini.machine).extended(k).assuming(houdini.known);
-        let hypothesis = |formula: Term| {
-            // A model can be asked only about what was encoded before it.
-            step.solver.lit(formula, k);
-            (formula, step.hypothesis(formula))
-        };
-        let hypotheses = candidates.into_iter().map(hypothesis).collect();
-        Search { step, hypotheses, supports: Supports::default() }
+        let mut step = Step::new(houdini.machine, k, houdini.known);
+        // A model can be asked only about what was encoded before it.
+        let standing = candidates.into_iter().map(|formula| (formula, step.conclusion(formula))).collect();
+        Search { step, standing, supports: Supports::default() }
     }
 
     /// A few others that carry `formula` through a step. If all of them cannot, the solver's model shows why.
     fn justify(&mut self, formula: Term, patience: Duration) -> Result<Option<Vec<Term>>, Stop> {
-        let others: Vec<Term> = self.hypotheses.keys().copied().filter(|other| *other != formula).collect();
+        let others: Vec<Term> = self.standing.keys().copied().filter(|other| *other != formula).collect();
         let Some(mut support) = self.core(formula, &others, Deadline::after(patience))? else { return Ok(None) };
         let deadline = Deadline::after(patience / TIDYING_SHARE);
         for dropped in support.clone() {
@@ -144,33 +121,23 @@ impl Search {
     }
 
     fn core(&mut self, formula: Term, others: &[Term], deadline: Deadline) -> Result<Option<Vec<Term>>, Stop> {
-        let (last, own) = (self.step.steps(), self.hypotheses[&formula]);
-        let solver = &mut self.step.solver;
-        let mut assumed = vec![!solver.lit(formula, last), own];
-        assumed.extend(others.iter().map(|other| self.hypotheses[other]));
-        if solver.check(&assumed, deadline)? {
-            return Ok(None);
-        }
-        let mut core: Set<Lit> = solver.core().filter(|lit| *lit != own).collect();
-        Ok(Some(others.iter().copied().filter(|other| core.remove(&self.hypotheses[other])).collect()))
+        let available = [formula].into_iter().chain(others.iter().copied()).map(|one| (one, one));
+        let core = self.step.support(formula, available, deadline)?.map(Set::from_iter);
+        Ok(core.map(|core| others.iter().copied().filter(|other| core.contains(other)).collect()))
     }
 
     /// The candidates that are false in the last state of the solver's model.
     fn broken(&mut self) -> Vec<Term> {
-        let (last, solver) = (self.step.steps(), &mut self.step.solver);
-        let is_broken = |formula: &Term| {
-            let holds = solver.lit(*formula, last);
-            solver.is_true(holds) == Ok(false)
-        };
-        self.hypotheses.keys().copied().filter(is_broken).collect()
+        let is_broken = |(_, holds): &(&Term, &Lit)| self.step.run.solver.is_true(**holds) == Ok(false);
+        self.standing.iter().filter(is_broken).map(|(formula, _)| *formula).collect()
     }
 
     /// Returns those that relied on them.
     fn refute(&mut self, refuted: &Set<Term>) -> Vec<Term> {
-        self.hypotheses.retain(|formula, _| !refuted.contains(formula));
+        self.standing.retain(|formula, _| !refuted.contains(formula));
         let falls = |formula: &Term, support: &mut Vec<Term>| {
             refuted.contains(formula) || support.iter().any(|used| refuted.contains(used))
         };
-        self.supports.0.extract_if(.., falls).map(|(formula, _)| formula).collect()
+        self.supports.extract_if(.., falls).map(|(formula, _)| formula).collect()
     }
 }

@@ -7,10 +7,10 @@
 use petgraph::prelude::DiGraphMap;
 
 use super::premise::disjuncts;
-use super::sets::closure;
+use super::support::{Step, Supports, with_supports};
 use super::{Goal, Unrolling};
-use crate::ir::{Map, Op, OrderedMap, OrderedSet, Proof, Term};
-use crate::solver::{Deadline, Lit, Stop};
+use crate::ir::{Op, OrderedSet, Proof, Term};
+use crate::solver::{Deadline, Stop};
 
 /// Past this many lemmas a proof is for the checker only, and polishing it is a waste of time.
 const READABLE: usize = 150;
@@ -40,44 +40,30 @@ pub fn shrink(goal: &Goal, proof: Proof, deadline: Deadline, polish_deadline: im
     Outline { proof: Proof { lemmas: lemmas.into_iter().collect(), ..proof }, stages }
 }
 
-/// For the invariant, which is first, and each lemma that it needs: what its induction step assumes.
-type Supports = OrderedMap<Term, Vec<Term>>;
-
 struct Shrinker<'a> {
     goal: &'a Goal,
     k: usize,
     deadline: Deadline,
-    step: Unrolling,
-    /// Says that a lemma holds in the first k states.
-    hypotheses: Map<Term, Lit>,
+    step: Step,
+    /// For the invariant, which is first, and each lemma that it needs.
     supports: Supports,
 }
 
 impl<'a> Shrinker<'a> {
     fn new(goal: &'a Goal, k: usize, deadline: Deadline) -> Shrinker<'a> {
-        let step = Unrolling::from_anywhere(&goal.machine).extended(k).assuming(&goal.known);
-        Shrinker { goal, k, deadline, step, hypotheses: Map::default(), supports: Supports::default() }
+        Shrinker { goal, k, deadline, step: Step::new(&goal.machine, k, &goal.known), supports: Supports::default() }
     }
 
     /// The part of `available` that carries `lemma` through a step, if it does.
     fn support(&mut self, lemma: Term, available: impl IntoIterator<Item = Term>) -> Result<Option<Vec<Term>>, Stop> {
-        let mut assumed = OrderedMap::default();
-        for term in available {
-            let lit = *self.hypotheses.entry(term).or_insert_with(|| self.step.hypothesis(term));
-            assumed.entry(lit).or_insert(term);
-        }
-        let solver = &mut self.step.solver;
-        let broken = !solver.lit(lemma, self.k);
-        let assumptions: Vec<Lit> = [broken].into_iter().chain(assumed.keys().copied()).collect();
-        let holds = !solver.check(&assumptions, self.deadline)?;
-        Ok(holds.then(|| solver.core().filter_map(|lit| assumed.get(&lit).copied()).collect()))
+        self.step.support(lemma, available.into_iter().map(|one| (one, one)), self.deadline)
     }
 
     fn justify_all(&mut self, lemmas: &OrderedSet<Term>) -> Result<bool, Stop> {
         let mut needed = OrderedSet::from_iter([self.goal.invariant]);
         let mut supports = Supports::default();
         while let Some(&lemma) = needed.get_index(supports.len()) {
-            // Cores favour the first assumptions, so what is needed anyway goes first.
+            // What is needed anyway goes first.
             let Some(support) = self.support(lemma, needed.iter().chain(lemmas).copied())? else { return Ok(false) };
             needed.extend(&support);
             supports.insert(lemma, support);
@@ -152,7 +138,7 @@ impl<'a> Shrinker<'a> {
 
     /// Adopts the part of `supports` that the invariant reaches.
     fn keep(&mut self, mut supports: Supports) {
-        let needed = closure([self.goal.invariant], |lemma| &supports[&lemma]);
+        let needed = with_supports(&supports, [self.goal.invariant]);
         supports.retain(|lemma, _| needed.contains(lemma));
         self.supports = supports;
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::ir::{State, Term, Trace, Var};
-use crate::solver::{Lit, Solver, Stop, Substitution, Workload};
+use crate::solver::{Solver, Stop, Substitution, Workload};
 use crate::transform::Machine;
 
 pub struct Unrolling {
@@ -64,12 +64,6 @@ impl Unrolling {
     pub fn assuming(mut self, formulas: &[Term]) -> Unrolling {
         self.assume(formulas);
         self
-    }
-
-    /// The hypothesis of induction: the formula holds in each frame before the last.
-    pub fn hypothesis(&mut self, formula: Term) -> Lit {
-        let frames: Vec<Lit> = (0..self.steps).map(|frame| self.solver.lit(formula, frame)).collect();
-        self.solver.all(frames)
     }
 
     /// The values in the solver's model from which `Machine::complete` computes all others.

@@ -14,8 +14,9 @@ use super::seeds::equivalences;
 use super::simulator::{Sample, Simulator};
 use crate::engine::Unrolling;
 use crate::engine::sets::closure;
-use crate::ir::{Map, OrderedMap, OrderedSet, Set, Term};
-use crate::solver::{Deadline, Lit, Stop};
+use crate::engine::support::Step;
+use crate::ir::{OrderedMap, OrderedSet, Set, Term};
+use crate::solver::{Deadline, Stop};
 use crate::transform::Machine;
 
 /// How far a run goes on from each state that joins the samples.
@@ -35,8 +36,6 @@ enum Status {
 
 struct Conjecture {
     formula: Term,
-    /// Says that it holds in the k states before the last.
-    before: Lit,
     status: Status,
 }
 
@@ -46,10 +45,9 @@ pub(super) struct Round {
     width: usize,
     /// The runs of each length below k. One longer run would hide a dead end.
     bases: Vec<Unrolling>,
-    step: Unrolling,
+    step: Step,
     /// By the cube that each one denies.
     conjectures: OrderedMap<Vec<Literal>, Conjecture>,
-    by_lit: Map<Lit, usize>,
     roots: OrderedSet<usize>,
     /// How many roots it was given.
     aims: usize,
@@ -60,25 +58,13 @@ pub(super) struct Round {
 impl Round {
     pub fn new(machine: &Rc<Machine>, premise: Term, samples: Samples, k: usize, width: usize) -> Round {
         let bases = (0..k).map(|steps| Unrolling::from_initial(machine).extended(steps).assuming(&[premise])).collect();
-        let step = Unrolling::from_anywhere(machine).extended(k).assuming(&[premise]);
-        let (conjectures, by_lit) = Default::default();
-        Round {
-            samples,
-            k,
-            width,
-            bases,
-            step,
-            conjectures,
-            by_lit,
-            roots: OrderedSet::default(),
-            aims: 0,
-            queries: 0,
-            spent: Duration::ZERO,
-        }
+        let step = Step::new(machine, k, &[premise]);
+        let (conjectures, roots, aims, queries, spent) = Default::default();
+        Round { samples, k, width, bases, step, conjectures, roots, aims, queries, spent }
     }
 
     pub fn rely_on(&mut self, invariants: &[Term]) {
-        self.step.assume(invariants);
+        self.step.run.assume(invariants);
     }
 
     pub fn aim_at(&mut self, cubes: Vec<Vec<Literal>>) {
@@ -99,8 +85,7 @@ impl Round {
         cube.sort_unstable();
         self.conjectures.get_index_of(&cube).unwrap_or_else(|| {
             let formula = self.samples.table.clause(&cube);
-            let before = self.step.hypothesis(formula);
-            self.conjectures.insert_full(cube, Conjecture { formula, before, status: Status::New }).0
+            self.conjectures.insert_full(cube, Conjecture { formula, status: Status::New }).0
         })
     }
 
@@ -155,20 +140,14 @@ impl Round {
 
     fn check_step(&mut self, open: &[usize], simulator: &mut Simulator, deadline: Deadline) -> Result<(), Stop> {
         let formula = Term::all(open.iter().map(|at| self.conjectures[*at].formula));
-        let mut assumed = vec![!self.step.solver.lit(formula, self.k), self.conjectures[open[0]].before];
-        self.by_lit.clear();
-        for (other, conjecture) in self.conjectures.values().enumerate() {
-            if !matches!(conjecture.status, Status::Refuted) && self.by_lit.insert(conjecture.before, other).is_none() {
-                assumed.push(conjecture.before);
-            }
-        }
-        if !self.step.solver.check(&assumed, deadline)? {
-            let support: Vec<usize> =
-                self.step.solver.core().filter_map(|lit| self.by_lit.get(&lit).copied()).collect();
+        let stands = |at: &usize| !matches!(self.conjectures[*at].status, Status::Refuted);
+        let standing = [open[0]].into_iter().chain(0..self.conjectures.len()).filter(stands);
+        let available = standing.map(|at| (self.conjectures[at].formula, at));
+        if let Some(support) = self.step.support(formula, available, deadline)? {
             open.iter().for_each(|at| self.conjectures[*at].status = Status::Supported(support.clone()));
             return Ok(());
         }
-        let run = read_run(&mut self.step, simulator, false)?;
+        let run = read_run(&mut self.step.run, simulator, false)?;
         let Some((last, earlier)) = run.split_last() else { return Ok(()) };
         if self.width == 0 {
             return self.admit(last.clone(), simulator, deadline);
