@@ -81,7 +81,8 @@ impl Group<'_> {
         for neighbours in wanted.chunks(if helpers.is_some() { usize::MAX } else { NEIGHBOURS }) {
             supports.extend(self.houdini.prove(neighbours, helpers.unwrap_or_default(), k));
         }
-        let proved: Vec<Member> = batch.iter().copied().filter(|member| supports.contains_key(&member.formula)).collect();
+        let proved: Vec<Member> =
+            batch.iter().copied().filter(|member| supports.contains_key(&member.formula)).collect();
         if proved.is_empty() { Ok(()) } else { self.conclude(&proved, &supports, k, start) }
     }
 

@@ -10,7 +10,7 @@ use super::premise::disjuncts;
 use super::support::{Step, Supports, with_supports};
 use super::{Goal, Unrolling};
 use crate::ir::{Op, OrderedSet, Proof, Term};
-use crate::solver::{Deadline, Stop};
+use crate::solver::{Deadline, Stop, pieces};
 
 /// Past this many lemmas a proof is for the checker only, and polishing it is a waste of time.
 const READABLE: usize = 150;
@@ -63,10 +63,14 @@ impl<'a> Shrinker<'a> {
         let mut needed = OrderedSet::from_iter([self.goal.invariant]);
         let mut supports = Supports::default();
         while let Some(&lemma) = needed.get_index(supports.len()) {
-            // What is needed anyway goes first.
-            let Some(support) = self.support(lemma, needed.iter().chain(lemmas).copied())? else { return Ok(false) };
-            needed.extend(&support);
-            supports.insert(lemma, support);
+            let mut support = OrderedSet::default();
+            for piece in pieces(lemma) {
+                // What is needed anyway goes first.
+                let Some(used) = self.support(piece, needed.iter().chain(lemmas).copied())? else { return Ok(false) };
+                needed.extend(&used);
+                support.extend(used);
+            }
+            supports.insert(lemma, support.into_iter().collect());
         }
         self.supports = supports;
         Ok(true)
