@@ -1,6 +1,6 @@
 //! The linear forms behind a model's conditional expressions, from which engines guess what to bound.
 
-use crate::ir::{Linear, Op, OrderedSet, Term};
+use crate::ir::{Linear, Op, OrderedSet, Sort, Term};
 
 /// Conditionals inside sums multiply.
 const MOST_BRANCHES: usize = 12;
@@ -20,6 +20,17 @@ pub fn branches(number: Term) -> OrderedSet<Term> {
         }
     }
     found
+}
+
+/// The branches of a conditional.
+pub fn outcomes(value: Term) -> impl Iterator<Item = Term> {
+    let (mut found, mut pending) = (OrderedSet::default(), vec![value]);
+    while let Some(term) = pending.pop() {
+        if found.insert(term) && *term.op() == Op::Ite {
+            pending.extend(&term.args()[1..]);
+        }
+    }
+    found.into_iter().filter(|term| *term.op() != Op::Ite && term.sort() != Sort::Bool)
 }
 
 /// The comparisons that a comparison becomes on some ways through its conditionals.

@@ -1,6 +1,6 @@
 //! Sets of states as conjunctions of literals. A lemma is the negation of a cube.
 //!
-//! A numeric equation is always kept as its two bounds, so that generalisation can drop either.
+//! An equation on a quantity is kept as its two bounds, so that generalisation can drop either.
 
 use std::rc::Rc;
 
@@ -28,7 +28,9 @@ fn implies(premise: Term, conclusion: Term) -> bool {
     match (own.op(), other.op()) {
         _ if own == other => premise == conclusion,
         (Op::Eq, Op::Eq) => signs == (true, false),
-        (Op::Compare(Relation::Equal, _), _) => false,
+        (Op::Compare(Relation::Equal, point), Op::Compare(relation, bound)) => {
+            signs.0 && relation.holds(point, bound) == signs.1
+        }
         (Op::Compare(relation, bound), Op::Compare(Relation::Equal, point)) => {
             !signs.1 && relation.holds(point, bound) != signs.0
         }
@@ -40,7 +42,7 @@ fn implies(premise: Term, conclusion: Term) -> bool {
 }
 
 /// The bounds that make up a numeric equation, or else the literal itself.
-fn split(literal: Term) -> impl Iterator<Item = Term> {
+pub(super) fn split(literal: Term) -> impl Iterator<Item = Term> {
     let ends = match (literal.op(), literal.args()) {
         (Op::Compare(Relation::Equal, point), &[argument]) if *argument.op() != Op::Mod => {
             let constant = Term::number(point.clone());
@@ -64,8 +66,7 @@ fn is_trivial(literal: Term) -> bool {
 
 impl Cube {
     pub fn new(literals: impl IntoIterator<Item = Term>) -> Cube {
-        let mut literals: Vec<Term> =
-            literals.into_iter().flat_map(split).filter(|literal| !is_trivial(*literal)).collect();
+        let mut literals: Vec<Term> = literals.into_iter().filter(|literal| !is_trivial(*literal)).collect();
         literals.sort_unstable_by_key(|literal| (literal.subject(), *literal));
         literals.dedup();
         let groups = literals.chunk_by(|a, b| a.subject() == b.subject());

@@ -7,7 +7,7 @@ use super::symmetry::guess_symmetries;
 use crate::ir::{Rewriter, Set, System};
 use crate::solver::Stop;
 
-const MOST_IMAGES: usize = 40;
+const MOST_IMAGES: usize = 1000;
 
 /// A permutation is given up once its failures outweigh its successes, each of which saves a generalisation.
 const STARTING_CREDIT: usize = 20;

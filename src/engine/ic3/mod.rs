@@ -18,7 +18,7 @@ use super::premise::Premised;
 use super::{Budget, Claim, Engine, Goal, Unrolling};
 use crate::ir::{Proof, Term, Trace};
 use crate::solver::Stop;
-use cube::Cube;
+use cube::{Cube, split};
 use frames::{Blocked, FOREVER, Frames};
 use generalise::Generaliser;
 use mirror::Mirrors;
@@ -53,7 +53,7 @@ impl Ic3 {
         Ic3 {
             goal: goal.clone(),
             premise,
-            bad: property.conjuncts().into_iter().map(|part| Cube::new([!part])).collect(),
+            bad: property.conjuncts().into_iter().map(|part| Cube::new(split(!part))).collect(),
             frames: Frames::new(goal, premise),
             generaliser: Generaliser::new(&goal.machine.system),
             mirrors: None,

@@ -4,7 +4,8 @@
 
 use std::rc::Rc;
 
-use super::cube::{Cube, is_wide};
+use super::cube::{Cube, is_wide, split};
+use crate::engine::forms::outcomes;
 use crate::engine::projection::Projector;
 use crate::ir::{Evaluator, Linear, Op, Relation, Rewriter, Role, Set, Sort, State, Term, Var};
 use crate::solver::{Solver, Stop};
@@ -21,6 +22,7 @@ pub(super) struct Preimages {
     /// The variables whose next value is no function.
     open: Vec<Var>,
     counters: Set<Term>,
+    labels: Set<Term>,
 }
 
 /// The inputs that neither the initialisation nor the step into a state looks at. They are as good as choices.
@@ -55,6 +57,22 @@ fn counters(machine: &Machine) -> Set<Term> {
     counters
 }
 
+/// The finite integers whose order means nothing, such as the owner of a lock: they get constants, and are tested for them.
+fn labels(machine: &Machine) -> Set<Term> {
+    let is_label = |(var, value): &(&Var, &Term)| {
+        var.value_count().is_some()
+            && outcomes(**value).all(|outcome| outcome.as_number().is_some() || outcome == Term::var(**var))
+    };
+    let mut labels: Set<Term> = machine.next_values.iter().filter(is_label).map(|(var, _)| Term::var(*var)).collect();
+    Term::walk(machine.step.iter().chain(machine.next_values.values()).copied(), |term| {
+        if !matches!(term.op(), Op::Ite | Op::Compare(Relation::Equal, _)) {
+            term.args().iter().for_each(|operand| _ = labels.remove(operand));
+        }
+        true
+    });
+    labels
+}
+
 impl Preimages {
     /// Only states in which `premise` holds take part.
     pub fn new(machine: &Rc<Machine>, premise: Term) -> Preimages {
@@ -80,6 +98,7 @@ impl Preimages {
             variables: machine.variables().collect(),
             open,
             counters: counters(machine),
+            labels: labels(machine),
         }
     }
 
@@ -109,6 +128,8 @@ impl Preimages {
                 *literal = if below { argument.less_than(point) } else { point.less_than(argument) };
             }
         }
-        Ok(Cube::new(literals))
+        let (exact, others): (Vec<Term>, Vec<Term>) =
+            literals.iter().partition(|one| self.labels.contains(&one.subject()));
+        Ok(Cube::new(others.into_iter().flat_map(split).chain(exact)))
     }
 }

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::ir::{Map, Op, OrderedMap, Set, System, Term};
+use crate::ir::{Map, Op, OrderedMap, Relation, Set, System, Term};
 
 /// How many edges the search may visit.
 const EFFORT: usize = 5_000_000;
@@ -29,7 +29,7 @@ enum Edge {
 struct Graph {
     colours: Colours,
     edges: Vec<(usize, Edge, usize)>,
-    /// The node of each variable, and of each application of a function to constants.
+    /// The node of each variable, each application of a function to constants, and each test of an identity.
     elements: OrderedMap<Term, usize>,
     effort: usize,
 }
@@ -52,6 +52,12 @@ fn element(term: Term) -> Option<(Term, String)> {
         }
         _ => None,
     }
+}
+
+/// A test such as `owner = 3`, where a variable outside all arrays may hold the index of a process.
+fn identity(test: Term) -> Option<(Term, String)> {
+    let var = test.subject().as_var().filter(|_| matches!(test.op(), Op::Compare(Relation::Equal, _)))?;
+    (var.value_count().is_some() && !var.name().contains('[')).then(|| (test, format!("{} =", var.name())))
 }
 
 impl Graph {
@@ -86,14 +92,22 @@ impl Graph {
         for (edge, root) in target.map(|target| (Edge::Writes, target)).into_iter().chain([(Edge::Reads, source)]) {
             Term::walk([root], |term| {
                 self.effort = self.effort.saturating_sub(10);
-                let Some((element, family)) = element(term) else { return self.effort > 0 };
-                let known = self.elements.get(&element).copied();
-                let node = known.unwrap_or_else(|| self.node(hash((family, element.sort()))));
-                self.elements.insert(element, node);
-                self.edges.push((part, edge, node));
-                false
+                self.join(part, edge, identity(term));
+                !self.join(part, edge, element(term)) && self.effort > 0
             });
         }
+        let assigned = target.filter(|_| source.as_number().is_some()).map(|target| target.equals(source));
+        self.join(part, Edge::Writes, assigned.and_then(identity));
+    }
+
+    /// False if there is no element.
+    fn join(&mut self, part: usize, edge: Edge, element: Option<(Term, String)>) -> bool {
+        let Some((element, family)) = element else { return false };
+        let known = self.elements.get(&element).copied();
+        let node = known.unwrap_or_else(|| self.node(hash((family, element.sort()))));
+        self.elements.insert(element, node);
+        self.edges.push((part, edge, node));
+        true
     }
 
     /// Gives `node` a colour of its own, and lets each node take on the colours of its neighbours until none is new.
@@ -139,8 +153,9 @@ impl Graph {
                 let terms: Map<usize, Term> = self.elements.iter().map(|(term, node)| (*node, *term)).collect();
                 return Some(moved.iter().map(|(own, other)| (terms[&own[0]], terms[&other[0]])).collect());
             };
-            let (from, to) =
-                own.iter().find(|node| other.contains(node)).map_or((own[0], other[0]), |node| (*node, *node));
+            // Once those that must move are paired, the rest of the class can stay.
+            let only_in = |class: &[usize], rival: &[usize]| class.iter().copied().find(|node| !rival.contains(node));
+            let (from, to) = only_in(own, other).zip(only_in(other, own))?;
             (left, right) = (self.refine(left, Some(from))?, self.refine(right, Some(to))?);
         }
     }

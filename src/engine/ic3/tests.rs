@@ -169,3 +169,15 @@ fn elements_that_are_used_together_are_permuted_together() {
         assert!(permutation.contains(&(one, other)) && permutation.contains(&(other, one)));
     }
 }
+
+#[test]
+fn the_values_of_a_lock_are_permuted_with_its_many_owners() {
+    let lock = Var::integer("lock", Interval::new(0, 30));
+    let flags: Vec<Var> = (1..=30).map(|index| Var::new(format!("in[{index}]"), Sort::Int)).collect();
+    let holds = |index: i64| Term::var(lock).equals(number(index));
+    let take = (1..).zip(&flags).map(|(index, flag)| command(holds(0), [(lock, number(index)), (*flag, number(1))]));
+    let found = guess_symmetries(&system(&[&flags[..], &[lock]].concat(), &[], take.collect()));
+    assert_eq!(found.len(), 29);
+    assert!(found[0].contains(&(holds(1), holds(2))) && found[0].contains(&(Term::var(flags[0]), Term::var(flags[1]))));
+    assert!(found.iter().all(|swap| swap.len() == 4), "{found:?}");
+}

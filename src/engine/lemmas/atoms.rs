@@ -2,12 +2,12 @@
 //!
 //! Their order is a ranking: of two lemmas that would both do, the one with earlier atoms is tried.
 
-use super::families::{Family, comparisons, families, outcomes, pairs, relatives, summands};
+use super::families::{Family, comparisons, families, pairs, relatives, summands};
 use super::numeric::Guesses;
 use super::words::words;
 use crate::engine::Goal;
 use crate::engine::cone::{Cone, control_values, is_control};
-use crate::engine::forms::{plain_tests, unprimed};
+use crate::engine::forms::{outcomes, plain_tests, unprimed};
 use crate::ir::{Number, Op, OrderedMap, OrderedSet, Relation, Role, Set, Sort, Term, Var};
 use crate::transform::Machine;
 
@@ -48,7 +48,7 @@ impl Vocabulary {
         let loose = loose_inputs(machine);
         let vars: OrderedSet<Var> =
             shown.into_iter().chain(hidden.into_iter().filter(|var| !loose.contains(var))).collect();
-        let in_cone = |term: &Term| term.current_vars().is_subset(&vars) && !term.has_quantifier();
+        let in_cone = |term: &Term| reads_only(*term, &vars);
 
         let definitions = machine.system.definitions().filter(|(var, _)| var.sort() == Sort::Bool);
         let definitions = machine.inline(Term::all(definitions.map(|(var, _)| Term::var(var)))).conjuncts();
@@ -154,6 +154,10 @@ impl Vocabulary {
         atoms.0
     }
 
+    pub fn covers(&self, formula: Term) -> bool {
+        reads_only(formula, &self.vars)
+    }
+
     /// Whether the model computes with the variable, or compares its size with another's.
     pub fn is_quantity(&self, var: Var) -> bool {
         self.quantities.contains(&var)
@@ -192,6 +196,10 @@ impl Atoms {
     fn add(&mut self, source: impl Iterator<Item = Term>) {
         self.0.extend(source.filter(|atom| atom.as_bool().is_none()).take(MOST_PER_SOURCE).map(Term::atom));
     }
+}
+
+fn reads_only(formula: Term, vars: &OrderedSet<Var>) -> bool {
+    formula.current_vars().is_subset(vars) && !formula.has_quantifier()
 }
 
 /// Whether `value` may be the variable, or what earlier statements have made of it, plus a constant.

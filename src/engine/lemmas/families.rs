@@ -4,6 +4,7 @@
 
 use petgraph::unionfind::UnionFind;
 
+use crate::engine::forms::outcomes;
 use crate::ir::{Linear, Number, Op, OrderedMap, OrderedSet, Relation, Sort, Term, Var};
 
 const MOST_CONSTANTS: usize = 12;
@@ -132,17 +133,6 @@ pub(super) fn comparisons(left: Term, right: Term) -> [Term; 3] {
 /// Pairs of near neighbours come first, so that a prefix is spread over all the variables.
 pub(super) fn pairs(vars: &[Var]) -> impl Iterator<Item = (Term, Term)> {
     (1..vars.len()).flat_map(move |gap| vars.iter().zip(&vars[gap..]).map(|(a, b)| (Term::var(*a), Term::var(*b))))
-}
-
-/// The branches of a conditional.
-pub(super) fn outcomes(value: Term) -> impl Iterator<Item = Term> {
-    let (mut found, mut pending) = (OrderedSet::default(), vec![value]);
-    while let Some(term) = pending.pop() {
-        if found.insert(term) && *term.op() == Op::Ite {
-            pending.extend(&term.args()[1..]);
-        }
-    }
-    found.into_iter().filter(|term| *term.op() != Op::Ite && term.sort() != Sort::Bool)
 }
 
 /// The variables of a sum, or the one variable that a term is.

@@ -30,13 +30,21 @@ use super::cone::Cone;
 use super::premise::Premised;
 use super::{Budget, Claim, Engine, Goal};
 use crate::ir::{OrderedSet, Proof, Term};
-use crate::solver::{Deadline, Solver, Stop, Workload};
+use crate::solver::{Deadline, Solver, Stop, Workload, pieces};
 use crate::transform::Machine;
 use atoms::Vocabulary;
 use repair::Dice;
 use round::Round;
 use samples::Samples;
 use simulator::Simulator;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aim {
+    Property,
+    Hints,
+    /// So many of the simplest candidates.
+    Seeds(usize),
+}
 
 /// What one round may use.
 struct Plan {
@@ -46,26 +54,28 @@ struct Plan {
     /// The most literals in a lemma that is added on the way. At 0 the round only drops.
     width: usize,
     k: usize,
-    /// How many of the simplest candidates to aim at. With none, the round aims at the property.
-    seeds: usize,
+    aim: Aim,
     queries: usize,
     /// One hard query must not hold up the rounds behind it.
     seconds: u64,
 }
 
-const PLANS: [Plan; 11] = [
-    Plan { steps: 100, rich: false, width: 3, k: 1, seeds: 0, queries: 60, seconds: 1 },
-    Plan { steps: 400, rich: false, width: 0, k: 1, seeds: 400, queries: 400, seconds: 3 },
-    Plan { steps: 1500, rich: false, width: 4, k: 1, seeds: 0, queries: 250, seconds: 2 },
-    Plan { steps: 6000, rich: false, width: 0, k: 1, seeds: 4000, queries: 2000, seconds: 20 },
-    Plan { steps: 6000, rich: true, width: 3, k: 2, seeds: 0, queries: 150, seconds: 1 },
-    Plan { steps: 20000, rich: false, width: 6, k: 1, seeds: 0, queries: 8000, seconds: 60 },
-    Plan { steps: 20000, rich: true, width: 0, k: 2, seeds: 1500, queries: 1000, seconds: 10 },
-    Plan { steps: 20000, rich: true, width: 4, k: 3, seeds: 0, queries: 1000, seconds: 10 },
-    Plan { steps: 40000, rich: true, width: 9, k: 1, seeds: 0, queries: 40000, seconds: 300 },
-    Plan { steps: 40000, rich: true, width: 0, k: 5, seeds: 500, queries: 1000, seconds: 30 },
-    Plan { steps: 80000, rich: true, width: 9, k: 2, seeds: 0, queries: 40000, seconds: 600 },
+const PLANS: [Plan; 12] = [
+    Plan { steps: 100, rich: false, width: 3, k: 1, aim: Aim::Property, queries: 60, seconds: 1 },
+    Plan { steps: 100, rich: false, width: 0, k: 1, aim: Aim::Hints, queries: 400, seconds: 10 },
+    Plan { steps: 400, rich: false, width: 0, k: 1, aim: Aim::Seeds(400), queries: 400, seconds: 3 },
+    Plan { steps: 1500, rich: false, width: 4, k: 1, aim: Aim::Property, queries: 250, seconds: 2 },
+    Plan { steps: 6000, rich: false, width: 0, k: 1, aim: Aim::Seeds(4000), queries: 2000, seconds: 20 },
+    Plan { steps: 6000, rich: true, width: 3, k: 2, aim: Aim::Property, queries: 150, seconds: 1 },
+    Plan { steps: 20000, rich: false, width: 6, k: 1, aim: Aim::Property, queries: 8000, seconds: 60 },
+    Plan { steps: 20000, rich: true, width: 0, k: 2, aim: Aim::Seeds(1500), queries: 1000, seconds: 10 },
+    Plan { steps: 20000, rich: true, width: 4, k: 3, aim: Aim::Property, queries: 1000, seconds: 10 },
+    Plan { steps: 40000, rich: true, width: 9, k: 1, aim: Aim::Property, queries: 40000, seconds: 300 },
+    Plan { steps: 40000, rich: true, width: 0, k: 5, aim: Aim::Seeds(500), queries: 1000, seconds: 30 },
+    Plan { steps: 80000, rich: true, width: 9, k: 2, aim: Aim::Property, queries: 40000, seconds: 600 },
 ];
+
+const MOST_HINTS: usize = 2000;
 
 pub struct Lemmas {
     machine: Rc<Machine>,
@@ -78,6 +88,8 @@ pub struct Lemmas {
     level: usize,
     max_depth: usize,
     round: Option<Round>,
+    /// The hints that read only the cone, in pieces.
+    hints: OrderedSet<Term>,
     /// Invariants that others proved.
     given: Vec<Term>,
     /// What earlier rounds proved, and the largest k that it took.
@@ -91,10 +103,13 @@ impl Lemmas {
         let dice = Dice::new(vocabulary.constants.iter().cloned());
         let simulator = Simulator::new(&goal.machine, premise, property, dice);
         let samples = Samples::new(vocabulary.atoms(property, &Default::default(), false), property, &simulator.vars);
+        let hints = goal.hints.iter().flat_map(|hint| pieces(*hint)).filter(|piece| vocabulary.covers(*piece));
+        let hints = hints.take(MOST_HINTS).collect();
         let (given, found) = (goal.known.clone(), Proof::default());
         Lemmas {
             machine: goal.machine.clone(),
             goal: Premised { premise, property },
+            hints,
             vocabulary,
             simulator,
             samples,
@@ -107,17 +122,25 @@ impl Lemmas {
     }
 
     fn prepare(&mut self, plan: &Plan) -> Round {
-        let guessed = numeric::guess(&self.vocabulary, &self.samples, &mut self.simulator, plan.rich);
-        let atoms = self.vocabulary.atoms(self.goal.property, &guessed, plan.rich);
-        let mut samples = self.samples.with_atoms(atoms, &mut self.simulator);
-        let roots = if plan.seeds > 0 {
-            samples.ignore_property();
-            seeds::seeds(&samples.table, guessed.on_words.len() + self.vocabulary.locations.len(), plan.seeds)
+        let (atoms, locations) = if plan.aim == Aim::Hints {
+            (self.hints.iter().map(|hint| hint.atom()).collect(), 0)
         } else {
-            let denial =
-                |part: Term| samples.table.atoms.get_index_of(&part.atom()).map(|at| (at, part != part.atom()));
-            self.goal.property.conjuncts().into_iter().map(|part| denial(part).into_iter().collect()).collect()
+            let guessed = numeric::guess(&self.vocabulary, &self.samples, &mut self.simulator, plan.rich);
+            let locations = guessed.on_words.len() + self.vocabulary.locations.len();
+            (self.vocabulary.atoms(self.goal.property, &guessed, plan.rich), locations)
         };
+        let mut samples = self.samples.with_atoms(atoms, &mut self.simulator);
+        let table = &samples.table;
+        let denial =
+            |part: &Term| Vec::from_iter(table.atoms.get_index_of(&part.atom()).map(|at| (at, *part != part.atom())));
+        let roots = match plan.aim {
+            Aim::Property => self.goal.property.conjuncts().iter().map(denial).collect(),
+            Aim::Hints => self.hints.iter().map(denial).filter(|cube| table.is_unseen(cube)).collect(),
+            Aim::Seeds(limit) => seeds::seeds(table, locations, limit),
+        };
+        if plan.aim != Aim::Property {
+            samples.ignore_property();
+        }
         let mut round = Round::new(&self.machine, self.goal.premise, samples, plan.k, plan.width);
         round.rely_on(&self.given);
         round.rely_on(&self.found.lemmas);
@@ -178,7 +201,7 @@ impl Lemmas {
     }
 
     fn conclude(&mut self, round: &mut Round, plan: &Plan, budget: &Budget) -> Result<Option<Claim>, Stop> {
-        if self.play(round, plan, budget)? && plan.seeds == 0 {
+        if self.play(round, plan, budget)? && plan.aim == Aim::Property {
             return Ok(Some(Claim::Holds(self.proof(round))));
         }
         self.harvest(round, budget)?;
@@ -189,7 +212,7 @@ impl Lemmas {
 impl Engine for Lemmas {
     fn run(&mut self, budget: &Budget) -> Result<Claim, Stop> {
         while let Some(plan) = PLANS.get(self.level) {
-            if plan.k > self.max_depth {
+            if plan.k > self.max_depth || (plan.aim == Aim::Hints && self.hints.is_empty()) {
                 self.level += 1;
                 continue;
             }
