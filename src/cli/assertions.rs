@@ -19,7 +19,7 @@ use crate::report::{Kind, Outcome, Verdict};
 use crate::solver::Deadline;
 
 /// While several assertions are open, each gets this long, then four times as long, and so on.
-const FIRST_ROUND: Duration = Duration::from_millis(500);
+pub const FIRST_ROUND: Duration = Duration::from_millis(500);
 const BATCH_GROWTH: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,7 +106,15 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
     let mut open: Open = slots.into_iter().zip(problems).collect();
     let mut allowance = FIRST_ROUND;
     while !open.is_empty() {
-        open = checker.round(open, method, allowance)?;
+        // BDDs cannot resume, so they make way for the faults only once.
+        let is_first_for_bdds = matches!(method, Method::Smc { .. }) && allowance == FIRST_ROUND;
+        let makes_way = is_first_for_bdds && searches.iter().any(FaultSearch::is_open);
+        open = checker.round(
+            open,
+            method,
+            allowance,
+            if makes_way { Deadline::after(allowance) } else { Deadline::NEVER },
+        )?;
         for search in searches.iter_mut().filter(|_| !open.is_empty()) {
             search.take_turn(checker.session, method, allowance / 2)?;
         }
@@ -241,16 +249,24 @@ impl Checker<'_> {
         Ok(names.into_iter().filter_map(hint).collect())
     }
 
-    /// Gives each problem a turn, and returns those that need more than `allowance`.
+    /// Gives each problem a turn, and returns those that need more than `allowance`, or that `end` cuts off.
     ///
     /// The lemmas of one proof often serve many. So the rest are tried together again after 4 proofs, after 16, and so on.
-    fn round(&mut self, mut waiting: Open, method: Method, allowance: Duration) -> Result<Open, Failure> {
+    fn round(
+        &mut self,
+        mut waiting: Open,
+        method: Method,
+        allowance: Duration,
+        end: Deadline,
+    ) -> Result<Open, Failure> {
         self.prove_together(&mut waiting, method, allowance)?;
         let (mut put_aside, mut proofs, mut next_batch) = (Open::new(), 0, BATCH_GROWTH);
-        while let Some((slot, mut problem)) = waiting.pop_front() {
+        while end.check().is_ok()
+            && let Some((slot, mut problem)) = waiting.pop_front()
+        {
             problem.hints = self.hints(&problem, method)?;
             let has_rivals = method.takes_turns() && waiting.len() + put_aside.len() > 0;
-            let deadline = if has_rivals { Deadline::after(allowance) } else { Deadline::NEVER };
+            let deadline = if has_rivals { Deadline::after(allowance) } else { end };
             match self.attempt(slot, &problem, method, deadline)? {
                 None => put_aside.push_back((slot, problem)),
                 Some(verdict) => proofs += usize::from(matches!(verdict, Verdict::Proved | Verdict::Conditional)),
@@ -260,6 +276,7 @@ impl Checker<'_> {
                 self.prove_together(&mut waiting, method, allowance)?;
             }
         }
+        put_aside.append(&mut waiting);
         Ok(put_aside)
     }
 

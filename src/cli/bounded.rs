@@ -11,7 +11,8 @@ use crate::solver::{Deadline, Stop};
 use crate::transform::LassoMonitor;
 
 pub fn needs_smc() -> Outcome {
-    Outcome::unknown("only `smc` decides CTL").advising("run `saltus smc`, or state the property in LTL")
+    Outcome::unknown("CTL is decided only on finite models, by BDDs")
+        .advising("run `saltus smc` or `saltus prove`, or state the property in LTL")
 }
 
 pub fn bmc(attempt: &Attempt, depth: usize) -> Result<Outcome, Failure> {

@@ -5,18 +5,17 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::args::Checking;
-use super::assertions::{Attempt, Method};
+use super::assertions::{Attempt, FIRST_ROUND, Method};
 use super::faults::{FIRST_TURN, FaultSearch};
 use super::problem::{self, Model, Problem, Safety};
 use super::proofs::Proofs;
 use super::session::Session;
 use super::supervisor::Slot;
 use super::{Failure, confirmed, discovery, symbolic, undecided};
-use crate::diagnostic::Diagnostic;
 use crate::engine::bdd::Finding;
 use crate::engine::portfolio::{self, Decision, Pool};
 use crate::engine::{Budget, Claim, Unrolling, has_successor};
-use crate::evidence::{Obstacle, check_deadlock, check_no_deadlock, obstacles};
+use crate::evidence::{Obstacle, check_deadlock, check_no_deadlock, check_total, obstacles};
 use crate::ir::{Command, Property, Sort, System, Term, Trace};
 use crate::report::{Kind, Outcome, Verdict};
 use crate::solver::symbolic::require_finite;
@@ -28,19 +27,9 @@ const SAMPLED_DEPTH: usize = 10;
 const SAMPLES: usize = 8;
 
 pub fn deadlock(session: &mut Session, options: &Checking) -> Result<(), Failure> {
-    let model = named_model(session)?;
+    let model = Model::new(session.named_module()?.0);
     let slot = session.plan(&format!("no deadlock in {}", model.system.name), Kind::Deadlock);
     search(session, options, &model, slot)
-}
-
-/// The module that the command line names, or else the main one.
-pub fn named_model(session: &mut Session) -> Result<Rc<Model>, Failure> {
-    let target = match &session.names[..] {
-        [] => None,
-        [only] => Some(only.clone()),
-        _ => return Err(Diagnostic::usage("name at most one module").into()),
-    };
-    Ok(Model::new(session.module(target.as_deref())?))
 }
 
 pub fn search(session: &mut Session, options: &Checking, model: &Rc<Model>, slot: Slot) -> Result<(), Failure> {
@@ -48,6 +37,15 @@ pub fn search(session: &mut Session, options: &Checking, model: &Rc<Model>, slot
     let method = if finite { Method::Smc { exact_depth: false } } else { Method::Prove };
     let mut faults = (!options.no_faults).then(|| FaultSearch::plan(session, model, [].into_iter(), method)).flatten();
     faults.iter_mut().try_for_each(|search| search.take_turn(session, method, FIRST_TURN))?;
+
+    if let Some(search) = faults.as_mut().filter(|search| finite && search.is_open()) {
+        let briefly = session.work_on(slot).until(Deadline::after(FIRST_ROUND));
+        // What the BDDs find in that time is kept for the question below.
+        if model.ask(session, Term::bool(true), &briefly, |smc| smc.deadlock(&briefly)).is_err() {
+            session.suspend(slot, Outcome::unknown(""));
+            search.take_turn(session, method, FIRST_ROUND / 2)?;
+        }
+    }
 
     let budget = session.work_on(slot);
     let by_bdds = finite.then(|| by_bdds(session, model, &budget)).transpose()?;
@@ -60,8 +58,10 @@ pub fn search(session: &mut Session, options: &Checking, model: &Rc<Model>, slot
 }
 
 fn by_bdds(session: &Session, model: &Model, budget: &Budget) -> Result<Outcome, Failure> {
-    let answer = model.ask(session, Term::bool(true), budget, |smc| Ok((smc.deadlock(budget)?, smc.statistics())));
-    let (finding, statistics) = match answer {
+    let answer = model.ask(session, Term::bool(true), budget, |smc| {
+        Ok((smc.deadlock(budget)?, smc.statistics(), smc.model().clone()))
+    });
+    let (finding, statistics, bdds) = match answer {
         Ok(answer) => answer,
         Err(stop) => return Ok(undecided(stop)),
     };
@@ -70,6 +70,7 @@ fn by_bdds(session: &Session, model: &Model, budget: &Budget) -> Result<Outcome,
             let checked = check_no_deadlock(&closures[0].model, closures[0].states.clone());
             confirmed(checked, |closure| Outcome::proved(&closure))?
         }
+        Finding::Total => confirmed(check_total(&bdds), |states| Outcome::proved(&states))?,
         Finding::Fails { trace, shortest } => {
             let mut outcome = stuck(session, &model.system, trace, shortest)?;
             // Counting takes every reachable state, which only SAL's verdict line is worth.

@@ -121,8 +121,8 @@ impl FaultSearch {
                 so_far = proved.clone();
                 Ok(())
             }
-            // The BDDs that the assertions build serve the faults too.
-            (None, Method::Smc { .. }) => Ok(()),
+            // The BDDs that the assertions build serve the faults too, unless they are slow to come.
+            (None, Method::Smc { .. }) if length == FIRST_TURN => Ok(()),
             (None, _) => self.search_near(session, least_depth(method).min(LEAST_DEPTH), length, &budget),
         });
         match searched {
@@ -132,6 +132,10 @@ impl FaultSearch {
         }
         self.slot.into_iter().for_each(|slot| session.suspend(slot, so_far.clone()));
         Ok(())
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.guarded.is_none() && !self.running.faults.is_empty()
     }
 
     /// Whether all the faults are of steps. Those are found in the state before the step.

@@ -1,7 +1,8 @@
 //! `path`: some run of a given length, found by the solver. Unlike a random run, it gets past dead ends.
 
+use super::problem::Model;
 use super::session::Session;
-use super::{Failure, deadlock, rejected};
+use super::{Failure, rejected};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Unrolling;
 use crate::evidence::{Rejection, check_run};
@@ -9,7 +10,7 @@ use crate::report::{Kind, Outcome, TraceView, render_sal_steps};
 use crate::solver::Deadline;
 
 pub fn show_path(session: &mut Session, depth: usize) -> Result<(), Failure> {
-    let model = deadlock::named_model(session)?;
+    let model = Model::new(session.named_module()?.0);
     let slot = session.plan(&model.system.name, Kind::Run);
     let mut run = Unrolling::from_initial(&model.machine());
     (0..depth).for_each(|_| run.extend());

@@ -10,10 +10,10 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Budget;
 use crate::engine::bdd::{Closure, Finding, Smc, Statistics};
 use crate::evidence::{check_closure, check_run, check_violation};
-use crate::ir::{Assertion, Logic, System, Term, Trace};
+use crate::ir::{Assertion, Logic, Term, Trace};
 use crate::report::{Outcome, Verdict};
+use crate::solver::Stop;
 use crate::solver::symbolic::require_finite;
-use crate::solver::{Deadline, Solver, Stop, Workload};
 use crate::transform::rests_on_unspecified;
 
 pub const TOO_LARGE: &str = "try `saltus prove`, which needs no set of all reachable states, or smaller parameters";
@@ -58,24 +58,13 @@ pub fn smc(attempt: &Attempt, exact_depth: bool) -> Result<Outcome, Failure> {
     let (model, formula) = (&attempt.problem.model, attempt.problem.property.formula);
     let outcome = decide(attempt, model, formula, exact_depth)?;
     if outcome.verdict == Verdict::Proved && Logic::of(formula) == Logic::Ctl {
-        let specified = !rests_on_unspecified(&model.system, formula, false);
-        let always = specified.invariantly();
-        let is_closed = |smc: &mut Smc| Ok(matches!(smc.check(always, &attempt.budget)?, Finding::Closed(_)));
-        if may_be_unspecified(&model.system, formula)
-            && model.ask(attempt.session, formula, &attempt.budget, is_closed) != Ok(true)
-        {
+        let unspecified = rests_on_unspecified(&model.system, formula);
+        if model.ask(attempt.session, formula, &attempt.budget, |smc| smc.may_hold(unspecified)) != Ok(false) {
             return Ok(Outcome::unknown("it may hold only by a lucky choice of an unspecified value")
                 .advising("guard each accessor, index and division, or state the property in LTL"));
         }
     }
     Ok(outcome)
-}
-
-/// Whether an unspecified value matters on some step, reachable or not.
-fn may_be_unspecified(system: &System, formula: Term) -> bool {
-    let mut solver = Solver::new(Workload::Fresh);
-    solver.assert(rests_on_unspecified(system, formula, true), 0);
-    solver.check(&[], Deadline::NEVER) != Ok(false)
 }
 
 /// Likewise, for an invariant that implies it.
@@ -100,6 +89,7 @@ fn decide(attempt: &Attempt, model: &Rc<Model>, formula: Term, exact_depth: bool
             let checked: Result<Vec<_>, _> = closures.into_iter().map(check).collect();
             confirmed(checked, |checked| Outcome::proved(&checked[0]))?
         }
+        Finding::Total => unreachable!("only `deadlock` finds that"),
         Finding::Holds => Outcome::unchecked(true),
         Finding::Fails { trace, shortest } => attempt.problem.violated(attempt.session, trace, shortest)?,
         Finding::Refuted(trace) => refuted(attempt, trace)?,

@@ -5,7 +5,7 @@
 
 use super::args::TimeoutOptions;
 use super::assertions::Attempt;
-use super::problem::Problem;
+use super::problem::{Model, Problem};
 use super::proofs::Proofs;
 use super::session::Session;
 use super::{Failure, deadlock, discovery};
@@ -26,7 +26,7 @@ struct Instant {
 
 pub fn check(session: &mut Session, options: &TimeoutOptions) -> Result<(), Failure> {
     let checking = options.module.checking();
-    let model = deadlock::named_model(session)?;
+    let model = Model::new(session.named_module()?.0);
     let (clock, timeouts) = find_instants(&model.system, options)?;
     let names: Vec<&str> = timeouts.iter().map(|timeout| &*timeout.name).collect();
     let note = format!("the clock is {}; the timeouts are {}", clock.name, names.join(", "));

@@ -22,9 +22,19 @@ pub fn check_closure(model: &Model, states: Bdd, invariant: Term) -> Result<Chec
 
 /// Every reachable state of the model has a successor.
 pub fn check_no_deadlock(model: &Model, states: Bdd) -> Result<Checked<Bdd>, Rejection> {
-    let stuck = model.stuck()?.iter().fold(states.clone(), |stuck, condition| &stuck & condition);
-    require(stuck.is_empty()?, || "a state of the set has no successor".into())?;
+    require_successors(model, &states)?;
     closed(model, states)
+}
+
+/// Every state of the model has a successor, so none has to be explored.
+pub fn check_total(model: &Model) -> Result<Checked<Bdd>, Rejection> {
+    let states = model.states();
+    require_successors(model, &states).map(|()| Checked(states))
+}
+
+fn require_successors(model: &Model, states: &Bdd) -> Result<(), Rejection> {
+    let stuck = model.stuck()?.iter().fold(states.clone(), |stuck, condition| &stuck & condition);
+    require(stuck.is_empty()?, || "a state of the set has no successor".into())
 }
 
 /// In no reachable state do any values of its variables meet one of the conditions.
@@ -37,8 +47,8 @@ pub fn check_no_fault(model: &Model, states: Bdd, conditions: &[(Term, Vec<Var>)
 
 fn closed(model: &Model, states: Bdd) -> Result<Checked<Bdd>, Rejection> {
     require(model.initial().implies(&states)?, || "the set lacks an initial state".into())?;
-    for part in model.parts() {
-        require(model.image_by(part, &states).implies(&states)?, || "a step leaves the set".into())?;
+    for image in model.images(&states) {
+        require(image.implies(&states)?, || "a step leaves the set".into())?;
     }
     Ok(Checked(states))
 }

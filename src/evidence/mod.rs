@@ -17,7 +17,7 @@ mod temporal;
 #[cfg(test)]
 mod tests;
 
-pub use closure::{check_closure, check_no_deadlock, check_no_fault};
+pub use closure::{check_closure, check_no_deadlock, check_no_fault, check_total};
 pub use coverage::{Gauge, Measured, Reading};
 pub use deadlock::{Obstacle, check_deadlock, obstacles};
 pub use distinct::distinguishing;

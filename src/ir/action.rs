@@ -73,6 +73,11 @@ impl Command {
         self.updates.iter().filter_map(|update| update.value).chain([self.guard, self.relation])
     }
 
+    /// The updates that do more than keep a value.
+    pub fn changes(&self) -> impl Iterator<Item = &Update> + Clone {
+        self.updates.iter().filter(|update| update.value != Some(Term::var(update.var)))
+    }
+
     /// An anonymous command that always fires, and gives each variable its value or, for `None`, a choice.
     pub fn assigning(updates: impl IntoIterator<Item = (Var, Option<Term>)>, relation: Term) -> Command {
         Command {

@@ -9,14 +9,12 @@ pub struct Taint<'a> {
     system: &'a System,
     /// When a variable is tainted. For `None`, that is when its definition is, if it has one.
     source: Box<dyn Fn(Var) -> Option<Term> + 'a>,
-    /// Otherwise no test of a next value is relied on, so that the results are state formulas.
-    pub reads_next: bool,
     known: Map<Term, Term>,
 }
 
 impl<'a> Taint<'a> {
     pub fn new(system: &'a System, source: impl Fn(Var) -> Option<Term> + 'a) -> Taint<'a> {
-        Taint { system, source: Box::new(source), reads_next: true, known: Map::default() }
+        Taint { system, source: Box::new(source), known: Map::default() }
     }
 
     pub fn of(&mut self, term: Term) -> Term {
@@ -35,11 +33,10 @@ impl<'a> Taint<'a> {
                 if term.has_next() { now.primed() } else { now }
             }
             _ if any.is_false() || term.is_temporal() => any,
-            Op::Ite if self.can_read(args[0]) => inner[0] | args[0].ite(inner[1], inner[2]),
+            Op::Ite => inner[0] | args[0].ite(inner[1], inner[2]),
             Op::Forall(bound) => !Term::forall(*bound, !any),
             op @ (Op::And | Op::Or) => {
-                let readable = args.iter().zip(&inner).filter(|(arg, _)| self.can_read(**arg));
-                any & Term::all(readable.map(|(arg, taint)| *taint | arg.negated_if(*op == Op::Or)))
+                any & Term::all(args.iter().zip(&inner).map(|(arg, taint)| *taint | arg.negated_if(*op == Op::Or)))
             }
             _ => any,
         };
@@ -52,11 +49,7 @@ impl<'a> Taint<'a> {
         Term::any(action.commands().into_iter().map(|(_, command)| {
             let values = command.updates.iter().filter_map(|update| update.value).chain([command.relation]);
             let effects = Term::any(values.map(|value| self.of(value)));
-            self.of(command.guard) | if self.can_read(command.guard) { command.guard & effects } else { effects }
+            self.of(command.guard) | (command.guard & effects)
         }))
-    }
-
-    fn can_read(&self, test: Term) -> bool {
-        self.reads_next || !test.has_next()
     }
 }

@@ -20,6 +20,9 @@ fn some_run_may_not_pick_an_unspecified_value() {
     assert_eq!(run_sal(&module("", &later, "i = 0 AND EF(a[i])"), &["smc", "--json"]).verdict("p"), "unknown");
     let guarded = body.replace("b' = a[i]", "b' = (i' + 2 < 2 => a[i' + 3])");
     assert_eq!(run_sal(&module("", &guarded, "EF(b)"), &["smc", "--json"]).verdict("p"), "proved");
+    // Only in a state that is not reached can the new index be out of range.
+    let ahead = body.replace("i = 2", "i = 0").replace("b' = a[i]", "b' = NOT a[i * i']");
+    assert_eq!(run_sal(&module("", &ahead, "EF(b)"), &["smc", "--json"]).verdict("p"), "proved");
 }
 
 #[test]

@@ -37,3 +37,4 @@ mod timing;
 mod together;
 mod too_large;
 mod traces;
+mod turns;

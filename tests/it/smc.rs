@@ -184,3 +184,46 @@ fn a_long_chain_of_next_is_decided_both_ways() {
     assert_eq!(run.verdict("exact"), "proved", "{run}");
     assert_eq!(run.result("late")["steps"], 41, "{run}");
 }
+
+#[test]
+fn a_model_that_can_always_move_needs_no_search_for_deadlocks() {
+    let result = |guard: &str, last: u64| {
+        let model = format!(
+            "m : MODULE = BEGIN LOCAL x : [0..{last}] INITIALIZATION x = 0
+               TRANSITION [{guard} --> x' = IF x = {last} THEN 0 ELSE x + 1 ENDIF] END;
+             p : THEOREM m |- G(x >= 0);"
+        );
+        check(&model, "deadlock p --no-faults").result("no deadlock in m")
+    };
+    let total = result("TRUE", 4_000_000_000);
+    assert!(total["verdict"] == "proved" && total["checked"] == true && total["reachable"].is_null(), "{total}");
+    assert_eq!(result("TRUE", 9)["reachable"]["states"], "10");
+    assert_eq!(result("x /= 3000", 4_000_000_000)["steps"], 3000);
+}
+
+/// The first order keeps each row together, and has to carry all the sums past it.
+#[test]
+fn a_second_order_follows_the_flow_of_data() {
+    let run = check(
+        "Digit : TYPE = [0..7]; Row : TYPE = ARRAY [1..7] OF Digit;
+         row[i : [1..3]] : MODULE = BEGIN OUTPUT own : Row INITIALIZATION own = [[j : [1..7]] 0]
+           TRANSITION own' IN {r : Row | FORALL (j, k : [1..7]) : r[j] + r[k] > 0} END;
+         sums : MODULE = BEGIN INPUT cells : ARRAY [1..3] OF Row OUTPUT sum : Row INITIALIZATION sum = [[j : [1..7]] 0]
+           TRANSITION sum' = [[j : [1..7]] (cells'[1][j] + cells'[2][j] + cells'[3][j]) MOD 8] END;
+         m : MODULE = sums || (WITH OUTPUT cells : ARRAY [1..3] OF Row (|| (i : [1..3]) : RENAME own TO cells[i] IN row[i]));
+         p : THEOREM m |- G(sum[1] <= 7);",
+        "smc --no-faults --timeout 60",
+    );
+    assert_eq!(run.result("p")["reachable"]["states"], (7u64.pow(21) + 1).to_string(), "{run}");
+}
+
+#[test]
+fn slow_bdds_do_not_hide_a_shallow_fault() {
+    let model = "m : MODULE = BEGIN LOCAL x, y, z : [0..4000000000], n : [0..3]
+                   INITIALIZATION x = 1; y = 1; z = 1; n = 0 TRANSITION z' = (x * y) MOD 4000000000; n' = n + 4 END;
+                 p : THEOREM m |- G(z /= 7919);";
+    for command in ["smc", "deadlock"] {
+        let json = check(model, &format!("{command} --timeout 4")).json();
+        assert_eq!([&json["results"][1]["kind"], &json["results"][1]["verdict"]], ["fault", "violated"], "{json}");
+    }
+}

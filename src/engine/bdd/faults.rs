@@ -53,7 +53,7 @@ impl Smc {
             let fixed = |term: Term| term.as_var().filter(|var| infinite.contains(var)).map(Var::any_value);
             let strikes = strikes.rewrite(|term| fixed(term).map(Term::constant));
             let target = model.where_possible(strikes, &free, &findings.reached)?;
-            let Some(path) = self.reach.path_to(&self.model, &[target], &Budget::default())? else {
+            let Some(path) = self.exploration.path_to(&[target], &Budget::default())? else {
                 findings.complete &= infinite.is_empty();
                 findings.ruled_out.push((strikes, free));
                 continue;

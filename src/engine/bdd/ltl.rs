@@ -4,9 +4,7 @@ use std::rc::Rc;
 
 use super::fixpoint::{closure, endless, fair_hull};
 use super::paths::{Direction, Run, connect, lasso};
-use super::reach::Reach;
 use super::{Closure, Finding, Smc};
-use crate::engine::Budget;
 use crate::ir::{Map, Modality, Op, Term};
 use crate::solver::cudd::{Bdd, Exhausted};
 use crate::solver::symbolic::Model;
@@ -24,8 +22,11 @@ impl Smc {
                 let states = self.reachable_in(&product, part)?;
                 let violated = product.space().formula(monitor.violated);
                 if states.meets(&violated)? {
-                    let path = Reach::from_initial(&product).path_to(&product, &[violated], &Budget::default())?;
-                    return self.fails(path.expect("a violation is reachable").into(), false);
+                    return self.fails(
+                        connect(&product, product.initial(), &product.space().manager().constant(true), &violated)?
+                            .into(),
+                        false,
+                    );
                 }
                 closures.push(Closure { model: product, states, invariant: !monitor.violated });
             }

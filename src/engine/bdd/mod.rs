@@ -3,13 +3,14 @@
 //! One `Smc` answers many questions about a system, and keeps the states that it has explored.
 
 mod ctl;
+mod exploration;
 mod faults;
 mod fixpoint;
 mod ltl;
 mod paths;
 mod reach;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use num_bigint::BigUint;
@@ -17,22 +18,41 @@ use num_bigint::BigUint;
 use super::{Budget, Claim, Engine, Goal};
 use crate::ir::{Logic, System, Term, Trace};
 use crate::solver::cudd::{Bdd, Exhausted, Manager};
-use crate::solver::symbolic::{Model, require_finite};
+use crate::solver::symbolic::{Layout, Model, require_finite};
 use crate::solver::{Deadline, Stop};
-use paths::{Run, among};
-use reach::Reach;
+use exploration::Exploration;
+use paths::{Run, among, meets_all};
 
-/// In bytes, for the first try.
-const FIRST_MEMORY: usize = 500 << 20;
+/// How one try at a question orders its variables. The next is made when it runs out of room.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tactic {
+    /// The usual order. A synchronous model gives it up if it is large at once, as when a few steps compute a lot.
+    First,
+    /// The order of the data flow, for as long as it stays moderate.
+    DataFlow,
+    /// The usual order after all.
+    Patient,
+    /// Sifting usually costs more than it saves, so it comes last.
+    Sifting,
+}
+
+/// The live nodes that end a tactic, and the work after which they no longer do.
+const FIRST_TRIAL: (u32, u64) = (200_000, 3_000_000);
+const DATA_FLOW_TRIAL: (u32, u64) = (1_000_000, u64::MAX);
+/// In bytes.
+const UNSIFTED_MEMORY: usize = 500 << 20;
 /// A step that takes this many nodes to build has a bad order.
 const LARGE_STEP: u32 = 100_000;
+/// The work after which `deadlock` asks whether any state is stuck at all. Small models are done by then, and have their states counted.
+const FIRST_TURN: u64 = 50_000;
 
 pub struct Smc {
     model: Rc<Model>,
-    reach: Reach,
+    exploration: Exploration,
     /// That of the question at hand, which the manager polls.
     deadline: Rc<Cell<Deadline>>,
     has_dead_end: Option<bool>,
+    count: OnceCell<Option<BigUint>>,
 }
 
 /// BDDs as one of the portfolio's engines. They cannot resume after a time-out, and start again.
@@ -61,6 +81,8 @@ impl Engine for Exhaustive {
 pub enum Finding {
     /// Holds, if each of these passes `evidence::check_closure`.
     Closed(Vec<Closure>),
+    /// Every state has a successor, reachable or not, if the model passes `evidence::check_total`.
+    Total,
     /// Holds by a fixpoint that nothing rechecks: liveness, or CTL.
     Holds,
     Fails {
@@ -92,9 +114,6 @@ pub struct Statistics {
 impl Smc {
     /// Puts a question about `formula` to the BDDs in `kept`, or to new ones if those do not cover it.
     /// `system` has passed `require_finite` with the formula. `memory` is in bytes.
-    ///
-    /// Sifting usually costs more than it saves, so the first try trusts the initial order. If that outgrows a
-    /// fraction of the memory, the second sifts from the start.
     pub fn ask<T>(
         kept: &mut Option<Smc>,
         (system, formula): (&Rc<System>, Term),
@@ -102,33 +121,53 @@ impl Smc {
         budget: &Budget,
         question: impl Fn(&mut Smc) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let mut attempt = |eager: bool| {
+        let on_trial = Cell::new(false);
+        let mut attempt = |tactic: Tactic| {
             let mut smc = match kept.take().filter(|smc| smc.model.covers(formula)) {
                 Some(smc) => smc,
-                None => {
-                    Smc::new(system, formula, if eager { memory } else { memory.min(FIRST_MEMORY) }, eager, budget)?
-                }
+                None => Smc::new(system, formula, memory, tactic, budget)?,
             };
             smc.deadline.set(budget.deadline);
-            let answer = question(&mut smc)?;
+            let manager = smc.model.space().manager().clone();
+            let answer = question(&mut smc).inspect_err(|_| on_trial.set(manager.is_on_trial()))?;
+            manager.set_trial(None);
             *kept = Some(smc);
             Ok(answer)
         };
-        match attempt(false) {
-            Err(stop) if stop == Exhausted::Memory.into() => attempt(true),
-            answer => answer,
+        let is_cramped =
+            |answer: &Result<T, Stop>| answer.as_ref().is_err_and(|stop| *stop == Exhausted::Memory.into());
+        let mut answer = attempt(Tactic::First);
+        let later = [Tactic::DataFlow, Tactic::Patient].into_iter().take(if on_trial.get() { 2 } else { 0 });
+        for tactic in later.chain([Tactic::Sifting]) {
+            if is_cramped(&answer) {
+                answer = attempt(tactic);
+            }
         }
+        answer
     }
 
-    fn new(system: &Rc<System>, formula: Term, memory: usize, eager: bool, budget: &Budget) -> Result<Smc, Stop> {
+    fn new(system: &Rc<System>, formula: Term, memory: usize, tactic: Tactic, budget: &Budget) -> Result<Smc, Stop> {
         let deadline = Rc::new(Cell::new(budget.deadline));
         let polled = deadline.clone();
+        let sifts = tactic == Tactic::Sifting;
+        let layout = if tactic == Tactic::DataFlow { Layout::DataFlow } else { Layout::Neighbours };
+        let memory = if sifts { memory } else { memory.min(UNSIFTED_MEMORY) };
         // CUDD checks only before it adds nodes, and does not count what growing a table takes.
         let manager = Manager::new(memory / 8 * 7, move || polled.get().check().is_err())?;
-        manager.sift_eagerly_from(if eager { 0 } else { LARGE_STEP });
-        let model = Rc::new(Model::new(manager.clone(), system.clone(), formula, budget.deadline)?);
-        manager.sift_eagerly_from(if eager { 0 } else { u32::MAX });
-        Ok(Smc { reach: Reach::from_initial(&model), model, deadline, has_dead_end: None })
+        manager.sift_eagerly_from(if sifts { 0 } else { LARGE_STEP });
+        manager.set_trial((tactic == Tactic::DataFlow).then_some(DATA_FLOW_TRIAL));
+        let model = Rc::new(Model::new(manager.clone(), system.clone(), formula, layout, budget.deadline)?);
+        manager.sift_eagerly_from(if sifts { 0 } else { u32::MAX });
+        if tactic == Tactic::First && model.parts().len() == 1 {
+            manager.set_trial(Some(FIRST_TRIAL));
+        }
+        Ok(Smc {
+            exploration: Exploration::new(model.clone()),
+            model,
+            deadline,
+            has_dead_end: None,
+            count: OnceCell::new(),
+        })
     }
 
     pub fn model(&self) -> &Rc<Model> {
@@ -136,12 +175,12 @@ impl Smc {
     }
 
     fn reached(&mut self) -> Result<Bdd, Exhausted> {
-        self.reach.all(&self.model)
+        self.exploration.all()
     }
 
     /// Gives up the faster search that loses the exact depth.
     pub fn stay_breadth_first(&mut self) {
-        self.reach.breadth_first = true;
+        self.exploration.breadth_first = true;
     }
 
     pub fn check(&mut self, formula: Term, budget: &Budget) -> Result<Finding, Stop> {
@@ -162,9 +201,18 @@ impl Smc {
         if self.model().initial().is_empty()? {
             return self.if_exact(Finding::NoInitialState, always);
         }
-        match self.avoids(&self.model().stuck()?, always, budget)? {
+        let stuck = self.model.stuck()?;
+        if self.exploration.meets(&stuck, FIRST_TURN, budget)?.is_none() {
+            let states = self.model.states();
+            if !meets_all(&states, &stuck)? && !self.model.inexact(&states, always)? {
+                return Ok(Finding::Total);
+            }
+        }
+        match self.avoids(&stuck, always, budget)? {
             // A value outside the window might let the state move on.
-            Finding::Fails { .. } if self.model().inexact(&self.reach.layers.seen, always)? => Err(unspecified()),
+            Finding::Fails { .. } if self.model.clone().inexact(&self.exploration.seen()?, always)? => {
+                Err(unspecified())
+            }
             finding => self.if_exact(finding, always),
         }
     }
@@ -177,16 +225,23 @@ impl Smc {
 
     /// Absent unless some question has needed all reachable states.
     pub fn statistics(&self) -> Option<Statistics> {
-        let states = self.model.count(self.reach.closed.as_ref()?).ok()?;
-        Some(Statistics { states, depth: self.reach.layers.depth(), depth_is_exact: self.reach.layers.complete })
+        let closed = self.exploration.closed.as_ref()?;
+        let states = self.count.get_or_init(|| self.model.count(&closed.states).ok()).clone()?;
+        Some(Statistics { states, depth: closed.depth, depth_is_exact: closed.depth_is_exact })
+    }
+
+    /// Whether a formula on steps may hold in a step from a reachable state.
+    pub fn may_hold(&mut self, formula: Term) -> Result<bool, Stop> {
+        Ok(!formula.is_false() && self.reached()?.meets(&self.model.formula_on_steps(formula)?)?)
     }
 
     fn avoids(&mut self, bad: &[Bdd], invariant: Term, budget: &Budget) -> Result<Finding, Exhausted> {
         self.model.space().forget_terms();
-        match self.reach.path_to(&self.model, bad, budget)? {
+        match self.exploration.path_to(bad, budget)? {
             Some(path) => self.fails(path.into(), true),
             None => {
-                Ok(Finding::Closed(vec![Closure { model: self.model.clone(), states: self.reached()?, invariant }]))
+                let states = self.exploration.closed_set(bad)?;
+                Ok(Finding::Closed(vec![Closure { model: self.model.clone(), states, invariant }]))
             }
         }
     }
@@ -206,7 +261,7 @@ impl Smc {
     fn if_exact(&mut self, finding: Finding, formula: Term) -> Result<Finding, Stop> {
         let model = self.model.clone();
         let explored =
-            if matches!(finding, Finding::Fails { .. }) { self.reach.layers.seen.clone() } else { self.reached()? };
+            if matches!(finding, Finding::Fails { .. }) { self.exploration.seen()? } else { self.reached()? };
         match finding {
             _ if !model.inexact(&explored, formula)? => Ok(finding),
             Finding::Fails { trace, .. } => Ok(Finding::Fails { trace, shortest: false }),

@@ -97,6 +97,13 @@ pub(super) fn among(states: &Bdd, target: &[Bdd]) -> Bdd {
     target.iter().fold(states.clone(), |states, condition| &states & condition)
 }
 
+pub(super) fn meets_all(states: &Bdd, target: &[Bdd]) -> Result<bool, Exhausted> {
+    match target.split_last() {
+        Some((last, others)) => among(states, others).meets(last),
+        None => states.is_empty().map(|empty| !empty),
+    }
+}
+
 /// A path, which for a lasso ends in the state at `loop_start`.
 pub(super) struct Run {
     pub states: Vec<Bdd>,

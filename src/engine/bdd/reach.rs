@@ -1,11 +1,11 @@
 //! The states connected to a set, explored only as far as the questions asked so far have needed.
 //!
 //! Two searches share the work. Breadth-first layers give shortest paths and the depth, and keep the symmetry of
-//! tightly coupled processes. Chaining applies one part of the step after another, so loosely coupled processes run
-//! far ahead of each other and the set never has to tell how many steps they took. Whichever has the smaller BDD gets
-//! most of the work, and once a bad state is met the layers go on alone.
+//! tightly coupled processes. Chaining applies one part of the step until it adds nothing, then the next, so loosely
+//! coupled processes run far ahead of each other and the set never has to tell how many steps they took. The chain gets
+//! most of the work while its BDD is clearly the smaller, and once a bad state is met the layers go on alone.
 
-use super::paths::{Direction, Layers, among};
+use super::paths::{Direction, Layers, meets_all};
 use crate::engine::Budget;
 use crate::solver::cudd::{Bdd, Exhausted};
 use crate::solver::symbolic::Model;
@@ -13,12 +13,13 @@ use crate::solver::symbolic::Model;
 /// The work that the layers get first, in which most small models are finished with their exact depth.
 const HEAD_START: u64 = 20_000;
 /// The leading search does this many times the work of the other.
-const LEAD: u64 = 12;
+const LEAD: u64 = 6;
 
 pub(super) struct Reach {
     pub layers: Layers,
     chain: Option<Chain>,
     layer_work: u64,
+    layer_nodes: usize,
     /// All the states, once they are known.
     pub closed: Option<Bdd>,
     pub breadth_first: bool,
@@ -26,6 +27,9 @@ pub(super) struct Reach {
 
 struct Chain {
     states: Bdd,
+    /// The part whose turn it is, and how many in a row have added nothing.
+    part: usize,
+    idle: usize,
     work: u64,
     leads: bool,
 }
@@ -34,7 +38,7 @@ impl Reach {
     /// Adds only states of `within`.
     pub fn new(direction: Direction, start: Bdd, within: Bdd) -> Reach {
         let layers = Layers::new(direction, start, within);
-        Reach { layers, chain: None, layer_work: 0, closed: None, breadth_first: false }
+        Reach { layers, chain: None, layer_work: 0, layer_nodes: 0, closed: None, breadth_first: false }
     }
 
     pub fn from_initial(model: &Model) -> Reach {
@@ -53,23 +57,28 @@ impl Reach {
         };
         let found = if chain_is_due {
             // Not from the layers: their sets tell the number of steps, and the chain would never be rid of that.
-            let chain =
-                self.chain.get_or_insert_with(|| Chain { states: self.layers.start().clone(), work: 0, leads: true });
-            let old = chain.states.clone();
-            chain.states = model
-                .parts()
-                .iter()
-                .fold(old.clone(), |states, part| &states | &self.layers.step_by(model, part, &states));
+            let start = || Chain { states: self.layers.start().clone(), part: 0, idle: 0, work: 0, leads: true };
+            let chain = self.chain.get_or_insert_with(start);
+            let grown = &chain.states | &self.layers.step_by(model, &model.parts()[chain.part], &chain.states);
+            let is_idle = grown.same_as(&chain.states)?;
+            chain.idle = if is_idle { chain.idle + 1 } else { 0 };
+            if is_idle {
+                chain.part = (chain.part + 1) % model.parts().len();
+            }
+            chain.states = grown.clone();
             chain.work += manager.work() - before;
-            self.closed = chain.states.same_as(&old)?.then_some(old);
-            chain.states.clone()
+            self.closed = (chain.idle == model.parts().len()).then(|| grown.clone());
+            grown
         } else {
             self.closed = (!self.layers.advance(model)?).then(|| self.layers.seen.clone());
             self.layer_work += manager.work() - before;
+            if model.parts().len() > 1 && self.layer_work > HEAD_START {
+                self.layer_nodes = self.layers.seen.size();
+            }
             self.layers.last().clone()
         };
         if let Some(chain) = &mut self.chain {
-            chain.leads = chain.states.size() <= self.layers.seen.size();
+            chain.leads = chain.states.size() * 3 <= self.layer_nodes * 2;
         }
         manager.check().map(|()| found)
     }
@@ -88,17 +97,24 @@ impl Reach {
         self.chain.as_ref().map_or(self.layers.seen.clone(), |chain| &chain.states | &self.layers.seen)
     }
 
-    /// A shortest path to a state that is in each of `target`. If there is none, `all` has no work left.
-    pub fn path_to(&mut self, model: &Model, target: &[Bdd], budget: &Budget) -> Result<Option<Vec<Bdd>>, Exhausted> {
-        let hits = |states: &Bdd| match target.split_last() {
-            Some((last, others)) => among(states, others).meets(last),
-            None => states.is_empty().map(|empty| !empty),
-        };
-        let mut met = hits(&self.found())?;
+    /// Whether a state that is in each of `target` is connected. `None` if `work` is not enough to tell.
+    pub fn meets(
+        &mut self,
+        model: &Model,
+        target: &[Bdd],
+        work: u64,
+        budget: &Budget,
+    ) -> Result<Option<bool>, Exhausted> {
+        let manager = model.space().manager();
+        let end = manager.work().saturating_add(work);
+        let mut met = meets_all(&self.found(), target)?;
         while !met && self.closed.is_none() {
+            if manager.work() > end {
+                return Ok(None);
+            }
             budget.safe_up_to(self.layers.depth());
-            met = hits(&self.advance(model)?)?;
+            met = meets_all(&self.advance(model)?, target)?;
         }
-        if met { self.layers.path_to(model, target) } else { Ok(None) }
+        Ok(Some(met))
     }
 }

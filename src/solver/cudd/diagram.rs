@@ -53,20 +53,6 @@ impl Bdd {
         self & &!other
     }
 
-    /// The conjunction, unless it has more than `limit` nodes.
-    pub fn and_within(&self, other: &Bdd, limit: usize) -> Option<Bdd> {
-        let mut too_large = false;
-        let both = self.apply([other], |dd, f, [g]| unsafe {
-            let both = sys::Cudd_bddAndLimit(dd, f, g, limit as u32);
-            too_large = both.is_null() && sys::Cudd_ReadErrorCode(dd) == sys::TOO_MANY_NODES;
-            if too_large {
-                sys::Cudd_ClearErrorCode(dd);
-            }
-            if too_large { f } else { both }
-        });
-        (!too_large && both.size() <= limit).then_some(both)
-    }
-
     /// Quantifies the variables of `cube`, a conjunction of positive literals.
     pub fn exists(&self, cube: &Bdd) -> Bdd {
         self.apply([cube], |dd, f, [cube]| unsafe { sys::Cudd_bddExistAbstract(dd, f, cube) })
@@ -120,6 +106,13 @@ impl Bdd {
             libc::free(indices.cast());
             Ok(support)
         }
+    }
+
+    /// The pairs of those variables, each once.
+    pub fn pairs(&self) -> Result<Vec<Pair>, Exhausted> {
+        let mut pairs: Vec<Pair> = self.support()?.into_iter().map(|(pair, _)| pair).collect();
+        pairs.dedup();
+        Ok(pairs)
     }
 }
 

@@ -48,6 +48,8 @@ pub(super) struct Shared {
     /// The number of siftings so far, with the work done and the live nodes after the last.
     sifted: Cell<(u32, f64, u32)>,
     eager_from: Cell<u32>,
+    /// The most live nodes, for as long as the work is below a bound.
+    trial: Cell<Option<(u32, u64)>>,
     /// Sifting must not come between the two variables of a new pair.
     half_made_pair: Cell<bool>,
 }
@@ -87,6 +89,7 @@ impl Manager {
                 stop: Box::new(stop),
                 sifted: Cell::new((0, 0.0, 0)),
                 eager_from: Cell::new(u32::MAX),
+                trial: Cell::new(None),
                 half_made_pair: Cell::new(false),
             });
             sys::Cudd_RegisterTerminationCallback(dd, poll, Rc::as_ptr(&shared).cast());
@@ -97,6 +100,20 @@ impl Manager {
     /// From this many live nodes on, every doubling is sifted.
     pub fn sift_eagerly_from(&self, nodes: u32) {
         self.0.eager_from.set(nodes);
+    }
+
+    /// Waits for ten times as many nodes.
+    pub fn postpone_sifting(&self) {
+        self.0.eager_from.set(self.0.eager_from.get().saturating_mul(10));
+    }
+
+    /// With a number of live nodes and an amount of work: to reach the first before the second counts as a lack of memory.
+    pub fn set_trial(&self, trial: Option<(u32, u64)>) {
+        self.0.trial.set(trial);
+    }
+
+    pub fn is_on_trial(&self) -> bool {
+        self.0.trial.get().is_some_and(|(_, work)| self.work() < work)
     }
 
     /// Fails once memory has run out or `stop` says so.
@@ -181,6 +198,14 @@ impl Shared {
         failure
     }
 
+    fn fails_trial(&self) -> bool {
+        // SAFETY: these calls only read counters.
+        self.trial.get().is_some_and(|(nodes, work)| unsafe {
+            sys::Cudd_ReadKeys(self.dd) - sys::Cudd_ReadDead(self.dd) > nodes
+                && (sys::Cudd_ReadCacheLookUps(self.dd) as u64) < work
+        })
+    }
+
     /// Sifting costs several visits to every node for every variable. It is allowed when as much work has been done
     /// since the last time, so it never takes over, or when the caller has asked for more.
     fn steer(&self) {
@@ -223,7 +248,10 @@ extern "C" fn poll(shared: *const c_void) -> c_int {
     // SAFETY: this is the pointer that `Manager::new` registered.
     let shared = unsafe { &*shared.cast::<Shared>() };
     shared.steer();
-    c_int::from((shared.stop)())
+    if shared.fails_trial() {
+        shared.failure.set(Some(Exhausted::Memory));
+    }
+    c_int::from(shared.failure.get().is_some() || (shared.stop)())
 }
 
 impl Drop for Shared {

@@ -21,19 +21,39 @@ impl Bdd {
         self.product::<false>(relation, moved)
     }
 
+    /// The conjunction, unless it has more than `limit` nodes. CUDD's own version notices that far too late.
+    pub fn and_within(&self, other: &Bdd, limit: usize) -> Option<Bdd> {
+        let (one, mut too_large) = (self.manager().0.one, false);
+        // SAFETY: here and below, `apply` passes live nodes.
+        let both = self.apply([other], |dd, left, [right]| unsafe {
+            despite_sifting(dd, || {
+                let mut allowance = limit + 1;
+                let both = Product::<true> { dd, one }.and(left, right, &mut allowance);
+                too_large = both.is_none() && allowance == 0;
+                if too_large { Some(left) } else { both }
+            })
+        });
+        (!too_large && both.size() <= limit).then_some(both)
+    }
+
     fn product<const FORWARD: bool>(&self, relation: &Bdd, cube: &Bdd) -> Bdd {
         let one = self.manager().0.one;
-        // SAFETY: `apply` passes live nodes. Null with no error means that CUDD sifted, and asks for another try.
         self.apply([relation, cube], |dd, set, [relation, cube]| unsafe {
-            loop {
-                let siftings = sys::Cudd_ReadReorderings(dd);
-                let result = Product::<FORWARD> { dd, one }.of(set, relation, cube);
-                let sifted = sys::Cudd_ReadReorderings(dd) != siftings && sys::Cudd_ReadErrorCode(dd) == sys::NO_ERROR;
-                if result.is_some() || !sifted {
-                    return result.unwrap_or(null_mut());
-                }
-            }
+            despite_sifting(dd, || Product::<FORWARD> { dd, one }.of(set, relation, cube))
         })
+    }
+}
+
+/// No result and no error means that CUDD sifted, and asks for another try.
+unsafe fn despite_sifting(dd: Dd, mut operation: impl FnMut() -> Option<Edge>) -> Edge {
+    loop {
+        let siftings = unsafe { sys::Cudd_ReadReorderings(dd) };
+        let result = operation();
+        let sifted =
+            unsafe { sys::Cudd_ReadReorderings(dd) != siftings && sys::Cudd_ReadErrorCode(dd) == sys::NO_ERROR };
+        if result.is_some() || !sifted {
+            return result.unwrap_or(null_mut());
+        }
     }
 }
 
@@ -122,6 +142,39 @@ impl<const FORWARD: bool> Product<FORWARD> {
                 }
             };
             sys::cuddCacheInsert(self.dd, Self::TAG, set, relation, cube, result);
+            Some(result)
+        }
+    }
+
+    /// Gives up when the `allowance` of new nodes is used up. It is cached as a product with an empty cube, which `of`
+    /// never stores.
+    unsafe fn and(self, left: Edge, right: Edge, allowance: &mut usize) -> Option<Edge> {
+        let (zero, left, right) = (complement(self.one), left.min(right), left.max(right));
+        if left == zero || right == zero || left == complement(right) {
+            return Some(zero);
+        }
+        if left == self.one || right == self.one || left == right {
+            return Some(if left == self.one { right } else { left });
+        }
+        unsafe {
+            let known = sys::cuddCacheLookup(self.dd, Self::TAG, left, right, self.one);
+            if !known.is_null() {
+                return Some(known);
+            }
+            let upper = if self.level(left) <= self.level(right) { left } else { right };
+            let index = sys::index(upper);
+            let [lefts, rights] =
+                [left, right].map(|edge| if sys::index(edge) == index { sys::branches(edge) } else { [edge; 2] });
+            let low = Held::new(self.dd, self.and(lefts[0], rights[0], allowance)?);
+            let high = Held::new(self.dd, self.and(lefts[1], rights[1], allowance)?);
+            // Each node made is part of the result. Giving up before the next leaves none without an owner.
+            if *allowance == 0 {
+                return None;
+            }
+            let makes_node = low.1 != high.1;
+            let result = self.node(index, low, high)?;
+            *allowance -= usize::from(makes_node && (*sys::regular(result)).references == 0);
+            sys::cuddCacheInsert(self.dd, Self::TAG, left, right, self.one, result);
             Some(result)
         }
     }

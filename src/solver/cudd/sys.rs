@@ -26,7 +26,6 @@ pub const CONSTANT_INDEX: u32 = i32::MAX as u32;
 pub const REORDER_SIFT: c_int = 4;
 pub const GROUP_FIXED: c_uint = 4;
 pub const NO_ERROR: c_int = 0;
-pub const TOO_MANY_NODES: c_int = 2;
 pub const TERMINATION: c_int = 5;
 
 unsafe extern "C" {
@@ -39,7 +38,6 @@ unsafe extern "C" {
     pub fn Cudd_RegisterTerminationCallback(dd: Dd, stop: extern "C" fn(*const c_void) -> c_int, data: *const c_void);
     pub fn Cudd_RegisterOutOfMemoryCallback(dd: Dd, handler: extern "C" fn(usize)) -> *const c_void;
     pub fn Cudd_ReadErrorCode(dd: Dd) -> c_int;
-    pub fn Cudd_ClearErrorCode(dd: Dd);
     pub fn Cudd_EnableGarbageCollection(dd: Dd);
     pub fn Cudd_DisableGarbageCollection(dd: Dd);
     pub fn Cudd_AutodynEnable(dd: Dd, method: c_int);
@@ -58,7 +56,6 @@ unsafe extern "C" {
     pub fn Cudd_bddIthVar(dd: Dd, index: c_int) -> Edge;
     pub fn Cudd_IterDerefBdd(dd: Dd, f: Edge);
     pub fn Cudd_bddAnd(dd: Dd, f: Edge, g: Edge) -> Edge;
-    pub fn Cudd_bddAndLimit(dd: Dd, f: Edge, g: Edge, limit: c_uint) -> Edge;
     pub fn Cudd_bddXor(dd: Dd, f: Edge, g: Edge) -> Edge;
     pub fn Cudd_bddIte(dd: Dd, f: Edge, g: Edge, h: Edge) -> Edge;
     pub fn Cudd_bddLeq(dd: Dd, f: Edge, g: Edge) -> c_int;

@@ -44,6 +44,19 @@ fn relational_products_agree_with_their_definitions() {
 }
 
 #[test]
+fn a_bounded_conjunction_is_the_conjunction_exactly_if_that_fits() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let manager = Manager::new(1 << 28, || false).unwrap();
+    let current: Vec<Bdd> = pairs(&manager, 10).iter().map(|pair| manager.current(*pair)).collect();
+    for round in 0..400 {
+        let (left, right) = (random(&mut rng, &current, round % 3), random(&mut rng, &current, round % 4));
+        let limit = rng.usize(1..60);
+        let (bounded, both) = (left.and_within(&right, limit), &left & &right);
+        assert_eq!(bounded.map(|bounded| bounded.same_as(&both).unwrap()), (both.size() <= limit).then_some(true));
+    }
+}
+
+#[test]
 fn sifting_repairs_a_bad_order_and_counts_are_exact() {
     let manager = Manager::new(1 << 28, || false).unwrap();
     manager.sift_eagerly_from(0);

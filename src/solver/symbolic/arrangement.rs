@@ -26,6 +26,13 @@ pub(super) fn arrange(members: Vec<usize>, edges: &Edges, clocks: &[usize], shar
     let (hubs, others): (Vec<usize>, Vec<usize>) =
         members.iter().filter(|at| !clocks.contains(at)).partition(|at| is_hub(at));
     let (data, others): (Vec<usize>, Vec<usize>) = others.iter().partition(|at| shared[**at]);
+    // What meets only one of those variables, as its old value does, stands right behind it.
+    let partners = sole_partners(shared.len(), edges);
+    let is_follower = |at: usize| partners[at].is_some_and(|leader| hubs.contains(&leader) || data.contains(&leader));
+    let (followers, others): (Vec<usize>, Vec<usize>) = others.iter().partition(|at| is_follower(**at));
+    let behind = |leader: &usize| Vec::from_iter(followers.iter().copied().filter(|at| partners[*at] == Some(*leader)));
+    let [hubs, data] =
+        [hubs, data].map(|leaders| Vec::from_iter(leaders.iter().flat_map(|at| [vec![*at], behind(at)].concat())));
     let is_local: Set<usize> = others.iter().copied().collect();
 
     let mut graph = Graph { touching: vec![Vec::new(); shared.len()], edges: Vec::new() };
@@ -42,6 +49,16 @@ pub(super) fn arrange(members: Vec<usize>, edges: &Edges, clocks: &[usize], shar
     let length = |order: &Vec<usize>| graph.length(&graph.places(order));
     let [grown, declared] = candidates;
     [clocks, &hubs, if length(&grown) < length(&declared) { &grown } else { &declared }, &data].concat()
+}
+
+/// For each variable that shares its edges with just one other, that one.
+fn sole_partners(count: usize, edges: &Edges) -> Vec<Option<usize>> {
+    let mut partners = vec![Set::<usize>::default(); count];
+    for edge in edges {
+        // Three members are enough to tell that there are several.
+        edge.iter().for_each(|member| partners[*member].extend(edge.iter().take(3).filter(|other| *other != member)));
+    }
+    partners.iter().map(|all| all.iter().copied().next().filter(|_| all.len() == 1)).collect()
 }
 
 struct Graph {

@@ -36,10 +36,10 @@ pub(super) fn inert_inputs<'a>(
     }
     let mut used = pairs_that_matter(space, system, formula)?;
     for user in users {
-        used.extend(pairs_of(user)?);
+        used.extend(user.pairs()?);
     }
     let mut own =
-        std::mem::take(constraints).into_iter().map(|bdd| Ok((pairs_of(&bdd)?, bdd))).collect::<Result<Vec<_>, _>>()?;
+        std::mem::take(constraints).into_iter().map(|bdd| Ok((bdd.pairs()?, bdd))).collect::<Result<Vec<_>, _>>()?;
     loop {
         inert.retain(|var| space.slot(*var).pairs.iter().all(|pair| !used.contains(pair)));
         let free: Set<Pair> = space.pairs(inert.iter().copied()).into_iter().collect();
@@ -72,10 +72,6 @@ pub(super) fn inert_inputs<'a>(
     Ok(values)
 }
 
-fn pairs_of(bdd: &Bdd) -> Result<Vec<Pair>, Exhausted> {
-    Ok(bdd.support()?.into_iter().map(|(pair, _)| pair).collect())
-}
-
 /// The bits that the state formulas below temporal operators depend on, and all those that any other part reads.
 fn pairs_that_matter(space: &Space, system: &System, formula: Term) -> Result<Set<Pair>, Exhausted> {
     let mut parts = Vec::new();
@@ -86,7 +82,7 @@ fn pairs_that_matter(space: &Space, system: &System, formula: Term) -> Result<Se
     let (mut pairs, mut supports) = (Set::default(), Supports::new(system));
     for part in parts {
         if formula.is_temporal() && part.sort() == Sort::Bool {
-            pairs.extend(pairs_of(&space.formula(part))?);
+            pairs.extend(space.formula(part).pairs()?);
         } else {
             let read = supports.of(part);
             pairs.extend(space.pairs(read.ones().filter_map(|at| Some(*system.variables.get_index(at)?.0))));

@@ -3,9 +3,11 @@
 //! Engines and the checker of their claims both stand on this, as they do on the Yices encoding.
 
 mod arrangement;
+mod cases;
 mod clusters;
 mod finite;
 mod fixed;
+mod memory;
 mod model;
 mod order;
 mod part;
@@ -14,8 +16,10 @@ mod relation;
 mod run;
 mod space;
 mod support;
+mod whole;
 
 pub use finite::require_finite;
 pub use model::Model;
+pub use order::Layout;
 pub use part::Part;
 pub use space::Space;

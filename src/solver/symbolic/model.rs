@@ -1,11 +1,13 @@
 //! A system as BDDs. A set of states is a function of the current bits of its variables, inputs and constants.
 
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::clusters::clustered;
 use super::relation::{self, CLUSTER_LIMIT, Translator};
 use super::support::Supports;
-use super::{Part, Space, finite, fixed, order};
+use super::whole::Whole;
+use super::{Layout, Part, Space, cases, finite, fixed, memory, order};
 use crate::ir::{Action, Role, Set, State, System, Term, Var};
 use crate::solver::bits::Algebra;
 use crate::solver::cudd::{Bdd, Exhausted, Manager, Pair};
@@ -14,6 +16,7 @@ use crate::solver::{Deadline, Stop};
 /// A small observer steers, and is best on top. There, a large one would split a set by each subset of its flags.
 const MOST_ON_TOP: usize = 24;
 
+#[derive(Clone)]
 pub struct Model {
     pub(super) space: Rc<Space>,
     pub(super) system: Rc<System>,
@@ -26,19 +29,38 @@ pub struct Model {
     /// What the initialisation allows, before the constraints.
     pub(super) initialised: Bdd,
     /// The same, of the last observer alone.
-    observer_initialised: Bdd,
-    initial: Bdd,
-    parts: Vec<Part>,
+    pub(super) observer_initialised: Bdd,
+    pub(super) initial: Bdd,
+    pub(super) parts: Vec<Part>,
+    /// That the bits of the variables that keep their values spell values.
+    pub(super) in_types: Bdd,
     /// What holds in every state, apart from what each part ensures of the variables that it writes.
-    constraints: Vec<Bdd>,
+    pub(super) conditions: Vec<Bdd>,
+    /// The same, in clusters.
+    pub(super) constraints: Vec<Bdd>,
+    pub(super) whole: RefCell<Whole>,
+    /// The cube of the transient bits.
+    pub(super) unread: OnceCell<Bdd>,
 }
 
 impl Model {
     /// The system must pass `require_finite`. The model `covers` the formula, which also guides the order.
-    pub fn new(manager: Manager, system: Rc<System>, formula: Term, deadline: Deadline) -> Result<Model, Stop> {
+    pub fn new(
+        manager: Manager,
+        system: Rc<System>,
+        formula: Term,
+        layout: Layout,
+        deadline: Deadline,
+    ) -> Result<Model, Stop> {
         let domains = finite::domains(&system);
         let mut supports = Supports::new(&system);
-        let order = order::order(&system, &domains, &[formula], &mut supports);
+        let interleaved = cases::interleaved(&system);
+        if interleaved.is_some() {
+            // The step is large for its many cases, in any order.
+            manager.postpone_sifting();
+        }
+        let acting = interleaved.as_ref().unwrap_or(&system);
+        let order = order::order(acting, &domains, &[formula], layout, &mut supports);
         let space = Rc::new(Space::new(manager, &domains, &order)?);
         let constants = fixed::spare_constants(&system, deadline)?;
         let always = space.manager.constant(true);
@@ -49,12 +71,16 @@ impl Model {
             initialised: space.manager.constant(constants.is_some()),
             fixed: constants.unwrap_or_default(),
             observer_initialised: always.clone(),
+            in_types: always.clone(),
             initial: always,
             parts: vec![Part::new(&space, Default::default(), &Set::default(), &[])?],
+            conditions: Vec::new(),
             constraints: Vec::new(),
+            whole: RefCell::default(),
+            unread: OnceCell::new(),
             space,
         };
-        Ok(nothing.joined(&system, system.clone(), &mut supports, Some(formula))?)
+        Ok(nothing.joined(acting, system.clone(), &mut supports, Some(formula))?)
     }
 
     /// This model in lock step with a finite observer that reads none of its choices.
@@ -91,6 +117,7 @@ impl Model {
         space.forget_terms();
         fixed.iter().for_each(|(var, value)| space.fix(*var, value));
         fixed.extend(self.fixed.clone());
+        let conditions = [&self.conditions[..], &constraints].concat();
         let constraints = clustered([&self.constraints[..], &constraints].concat(), CLUSTER_LIMIT)?;
 
         let pairs = |role| space.pairs(system.with_role(role).filter(|var| !fixed.contains_key(var)));
@@ -113,7 +140,11 @@ impl Model {
             observer_initialised,
             initial,
             parts,
+            in_types: &self.in_types & &in_types,
+            conditions,
             constraints,
+            whole: RefCell::default(),
+            unread: OnceCell::new(),
         })
     }
 
@@ -173,17 +204,35 @@ impl Model {
         self.constraints.iter().fold(valuations, |states, constraint| &states & constraint)
     }
 
+    /// Every state, reachable or not.
+    pub fn states(&self) -> Bdd {
+        self.constrained(self.in_types.clone())
+    }
+
+    /// Takes the transient bits out of a set, which each part would otherwise do for itself.
+    fn remembered(&self, states: &Bdd) -> Bdd {
+        let unread = || self.space.current_cube(memory::transient(&self.state, &self.parts));
+        if self.parts.len() > 1 { states.exists(self.unread.get_or_init(unread)) } else { states.clone() }
+    }
+
     pub fn image_by(&self, part: &Part, states: &Bdd) -> Bdd {
-        self.constrained(part.image(states))
+        self.constrained(part.image(&self.remembered(states)))
+    }
+
+    /// The successors by each part.
+    pub fn images(&self, states: &Bdd) -> impl Iterator<Item = Bdd> {
+        let states = self.remembered(states);
+        self.parts.iter().map(move |part| self.constrained(part.image(&states)))
     }
 
     pub fn image(&self, states: &Bdd) -> Bdd {
-        self.constrained(self.space.manager.any(&Vec::from_iter(self.parts.iter().map(|part| part.image(states)))))
+        let states = self.remembered(states);
+        self.constrained(self.by_all_parts(|part| part.image(&states)))
     }
 
     /// The states of `within` that have a successor in `states`.
     pub fn preimage(&self, states: &Bdd, within: &Bdd) -> Bdd {
-        self.space.manager.any(&Vec::from_iter(self.parts.iter().map(|part| &part.preimage(states) & within)))
+        self.by_all_parts(|part| &part.preimage(states) & within)
     }
 
     /// BDDs whose conjunction holds in just the states with no successor.

@@ -4,21 +4,36 @@
 //! first, and an index comes before its array. The bits of wide numbers that meet are interleaved, behind the rest.
 
 use fixedbitset::FixedBitSet;
+use petgraph::Incoming;
+use petgraph::prelude::DiGraphMap;
 use petgraph::unionfind::UnionFind;
+use petgraph::visit::{DfsEvent, depth_first_search};
 
 use super::arrangement::{Edges, arrange};
 use super::support::Supports;
-use crate::ir::{Op, OrderedMap, Relation, Role, Set, Sort, System, Term, Var};
+use crate::ir::{Map, Op, OrderedMap, Relation, Role, Set, Sort, System, Term, Var};
 use crate::solver::bits::Domain;
 
 /// Numbers of fewer bits gain more from staying next to their neighbours than from interleaving.
 const WIDE: usize = 6;
+/// In variables.
+const SMALL_PROCESS: usize = 2;
+
+/// Which variables stand together. Neither way is best for every model.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// Those that meet in a command or a comparison.
+    Neighbours,
+    /// Each result, and before it what it is computed from.
+    DataFlow,
+}
 
 /// Each bit of each variable that the system or `formulas` use, from the top. Bit 0 is the least significant.
 pub(super) fn order(
     system: &System,
     domains: &OrderedMap<Var, Domain>,
     formulas: &[Term],
+    layout: Layout,
     supports: &mut Supports<'_>,
 ) -> Vec<(Var, usize)> {
     let vars: Vec<Var> = system.variables.keys().copied().collect();
@@ -39,6 +54,11 @@ pub(super) fn order(
             arranged[first..=first + distance].rotate_right(1);
         }
     }
+    match layout {
+        Layout::Neighbours => gather(&mut arranged, &small_processes(system)),
+        Layout::DataFlow => arranged = by_data_flow(system, &arranged, &clocks, supports),
+    }
+    gather(&mut arranged, &components(vars.len(), &edges));
     arranged.extend(hidden);
 
     // An input that is only compared with constants steers, however wide it is.
@@ -60,19 +80,84 @@ pub(super) fn order(
     bits
 }
 
+/// Walks back from the variables that no other reads, and lists each variable behind its sources.
+fn by_data_flow(system: &System, members: &[usize], clocks: &[usize], supports: &mut Supports<'_>) -> Vec<usize> {
+    let mut sources = DiGraphMap::<usize, ()>::new();
+    for (_, command) in system.step.commands() {
+        for update in command.changes() {
+            let Some(at) = system.variables.get_index_of(&update.var) else { continue };
+            let mut read = supports.of_all([command.guard, update.value.unwrap_or(command.relation)]);
+            if update.value.is_none() {
+                // Values that are chosen together do not flow into each other.
+                read.difference_with(&supports.of_all(command.changes().map(|other| Term::var(other.var))));
+            }
+            read.ones().filter(|source| *source != at).for_each(|source| _ = sources.add_edge(at, source, ()));
+        }
+    }
+    let mut roots = members.to_vec();
+    roots.sort_by_key(|at| (!clocks.contains(at), sources.neighbors_directed(*at, Incoming).next().is_some(), *at));
+    let (is_member, mut order) = (members.iter().collect::<Set<_>>(), Vec::new());
+    depth_first_search(&sources, roots, |event| {
+        if let DfsEvent::Finish(at, _) = event {
+            order.extend(is_member.contains(&at).then_some(at));
+        }
+    });
+    order
+}
+
+/// Moves each variable up to the first that has the same label.
+fn gather(order: &mut [usize], labels: &[usize]) {
+    let mut first = Map::default();
+    order.iter().enumerate().for_each(|(place, at)| _ = first.entry(labels[*at]).or_insert(place));
+    order.sort_by_key(|at| first[&labels[*at]]);
+}
+
+/// Labels the parts that have nothing to do with each other. One that stood inside another would be repeated for each
+/// value that the other carries past it.
+fn components(count: usize, edges: &Edges) -> Vec<usize> {
+    let mut connected = UnionFind::new(count);
+    edges.iter().flat_map(|edge| edge.windows(2)).for_each(|pair| _ = connected.union(pair[0], pair[1]));
+    connected.into_labeling()
+}
+
+/// Gives one label to the few variables that only one of the interleaved processes writes. They say the same thing in
+/// several ways, as a ticket and a program counter do, whatever else they are compared with.
+fn small_processes(system: &System) -> Vec<usize> {
+    let mut owners = OrderedMap::default();
+    for (_, command) in system.step.commands() {
+        let owner = command.origin.as_ref().map(|origin| (&origin.owner, &origin.indices));
+        for at in command.changes().filter_map(|update| system.variables.get_index_of(&update.var)) {
+            owners
+                .entry(at)
+                .and_modify(|known: &mut Option<_>| *known = known.filter(|_| *known == owner))
+                .or_insert(owner);
+        }
+    }
+    let mut owned = OrderedMap::<_, Vec<usize>>::default();
+    owners
+        .into_iter()
+        .filter_map(|(at, owner)| Some((at, owner?)))
+        .for_each(|(at, owner)| owned.entry(owner).or_default().push(at));
+    let mut labels = Vec::from_iter(0..system.variables.len());
+    for own in owned.values().filter(|own| own.len() <= SMALL_PROCESS) {
+        own.iter().for_each(|at| labels[*at] = own[0]);
+    }
+    labels
+}
+
 /// The variables that each command ties together, and those between which values flow or are compared.
 fn relations(system: &System, formulas: &[Term], supports: &mut Supports<'_>) -> (Vec<FixedBitSet>, Vec<FixedBitSet>) {
     let (mut commands, mut flows) = (Vec::new(), Vec::new());
     for (action, is_step) in [(&system.step, true), (&system.init, false)] {
-        for (_, command) in action.commands() {
+        for (fires, command) in action.commands() {
             let guard = supports.of_all([command.guard]);
-            let changes = command.updates.iter().filter(|update| update.value != Some(Term::var(update.var)));
+            let changes = command.changes();
             for update in changes.clone() {
                 let flow = supports.of_all(update.value.into_iter().chain([Term::var(update.var)]));
                 commands.push(&flow | &guard);
                 flows.push(flow);
             }
-            if is_step && command.origin.is_some() {
+            if is_step && (command.origin.is_some() || !fires.is_true()) {
                 commands.push(supports.of_all(changes.map(|update| Term::var(update.var))));
             }
             commands.push(guard);
@@ -91,7 +176,7 @@ fn relations(system: &System, formulas: &[Term], supports: &mut Supports<'_>) ->
 /// A program has no commands, but what it updates under one test, such as `turn = 3`, belongs together as well.
 fn updated_together(system: &System) -> Vec<Vec<Term>> {
     let (commands, mut by_test) = (system.step.commands(), OrderedMap::<Term, Vec<Term>>::default());
-    let is_program = commands.iter().all(|(fires, _)| fires.is_true());
+    let is_program = commands.iter().all(|(_, command)| command.origin.is_none());
     for update in commands.iter().filter(|_| is_program).flat_map(|(_, command)| &command.updates) {
         let Some(value) = update.value.filter(|value| *value.op() == Op::Ite) else { continue };
         if matches!(value.args()[0].op(), Op::Compare(Relation::Equal, _) | Op::Eq) {
@@ -122,7 +207,7 @@ fn widely_written(system: &System, supports: &mut Supports<'_>) -> Vec<bool> {
     let mut writers = vec![(Set::default(), Set::default()); system.variables.len()];
     for (_, command) in system.step.commands() {
         let Some(origin) = &command.origin else { continue };
-        let changes = command.updates.iter().filter(|update| update.value != Some(Term::var(update.var)));
+        let changes = command.changes();
         for at in changes.filter_map(|update| system.variables.get_index_of(&update.var)) {
             writers[at].0.insert((&origin.owner, &origin.indices));
             writers[at].1.insert(supports.of(command.guard));

@@ -9,6 +9,7 @@ use super::relation::{Alternative, CLUSTER_LIMIT, quantified};
 use crate::ir::{Map, Set};
 use crate::solver::cudd::{Bdd, Exhausted, Manager, Pair};
 
+#[derive(Clone)]
 pub struct Part {
     manager: Manager,
     clusters: Vec<Cluster>,
@@ -20,6 +21,7 @@ pub struct Part {
     backward: OnceCell<Vec<Stage>>,
 }
 
+#[derive(Clone)]
 struct Cluster {
     relation: Bdd,
     support: Vec<Bit>,
@@ -28,6 +30,7 @@ struct Cluster {
 /// A pair, and whether its next value is meant.
 type Bit = (Pair, bool);
 
+#[derive(Clone)]
 struct Stage {
     relation: Bdd,
     cube: Bdd,
@@ -63,6 +66,14 @@ impl Part {
     pub(super) fn alternative(&self) -> Alternative {
         let conjuncts = self.clusters.iter().map(|cluster| cluster.relation.clone()).collect();
         Alternative { conjuncts, written: self.moved.clone() }
+    }
+
+    /// Keeps those of the bits that get a new value, and whose old value is not read.
+    pub(super) fn keep_overwritten(&self, pairs: &mut Set<Pair>) {
+        pairs.retain(|pair| self.moved.contains(pair));
+        for (pair, _) in self.clusters.iter().flat_map(|cluster| &cluster.support).filter(|(_, next)| !next) {
+            pairs.remove(pair);
+        }
     }
 
     /// The successors, which may still break what holds in every state.

@@ -98,6 +98,12 @@ impl Model {
         Ok(windowed && reached.meets(&self.formula_over_choices(finite::taint(&self.system).of(formula))?)?)
     }
 
+    /// Holds where some choices and next values satisfy `formula`, whether or not they make a step.
+    pub fn formula_on_steps(&self, formula: Term) -> Result<Bdd, Exhausted> {
+        let typed = formula.next_vars().into_iter().filter(|var| !self.space.pairs([*var]).is_empty());
+        Ok(typed.fold(self.formula_over_choices(formula)?, |holds, var| &holds & &self.space.well_spelt(var, true)))
+    }
+
     fn formula_over_choices(&self, formula: Term) -> Result<Bdd, Exhausted> {
         let choices: Vec<Var> = formula.current_vars().into_iter().filter(|var| self.system.is_choice(*var)).collect();
         Ok(self.space.manager.all(&self.conjuncts(formula, &choices)?))

@@ -29,6 +29,29 @@ impl Alternative {
         self.written.extend(&other.written);
         self
     }
+
+    /// `None` unless it is one BDD of at most `limit` nodes.
+    pub fn union(&self, other: &Alternative, frames: Frames<'_>, limit: usize) -> Option<Alternative> {
+        let written = &self.written | &other.written;
+        let whole = |side: &Alternative| {
+            let mut conjuncts = side.conjuncts.iter();
+            conjuncts.try_fold(side.frame(frames, &written), |whole, conjunct| whole.and_within(conjunct, limit))
+        };
+        let neither = (!&whole(self)?).and_within(&!&whole(other)?, limit)?;
+        Some(Alternative { conjuncts: vec![!&neither], written })
+    }
+
+    /// Says that it leaves the rest of `written` alone.
+    fn frame(&self, frames: Frames<'_>, written: &BTreeSet<Pair>) -> Bdd {
+        frames.space.unchanged(written.difference(&self.written).copied().filter(|_| frames.wanted))
+    }
+}
+
+/// An initialisation wants none.
+#[derive(Clone, Copy)]
+pub(super) struct Frames<'a> {
+    pub space: &'a Space,
+    pub wanted: bool,
 }
 
 pub(super) struct Translator<'a> {
@@ -95,7 +118,7 @@ impl Translator<'_> {
         let conditions = command.guard.conjuncts().into_iter().chain(command.relation.conjuncts());
         let mut conjuncts: Vec<Bdd> = conditions.map(|condition| space.formula(condition)).collect();
         let mut written = BTreeSet::new();
-        for update in command.updates.iter().filter(|update| update.value != Some(Term::var(update.var))) {
+        for update in command.changes() {
             let target = if self.initial { Term::var(update.var) } else { Term::next(update.var) };
             let in_type = space.well_spelt(update.var, !self.initial);
             conjuncts.push(update.value.map_or(in_type.clone(), |value| &space.equal(target, value) & &in_type));
@@ -114,31 +137,20 @@ impl Translator<'_> {
         Ok((!never).then_some(Alternative { conjuncts, written }))
     }
 
+    fn frames(&self) -> Frames<'_> {
+        Frames { space: self.space, wanted: !self.initial }
+    }
+
     /// Unites neighbours for as long as the union is one BDD of at most `limit` nodes.
     fn united(&self, alternatives: Vec<Alternative>, limit: usize) -> Result<Vec<Alternative>, Exhausted> {
         let mut united: Vec<Alternative> = Vec::new();
         for alternative in alternatives {
-            match united.last_mut().and_then(|last| Some((self.union(last, &alternative, limit)?, last))) {
+            match united.last_mut().and_then(|last| Some((last.union(&alternative, self.frames(), limit)?, last))) {
                 Some((union, last)) => *last = union,
                 None => united.push(alternative),
             }
         }
         Ok(united)
-    }
-
-    fn union(&self, left: &Alternative, right: &Alternative, limit: usize) -> Option<Alternative> {
-        let written = &left.written | &right.written;
-        let whole = |side: &Alternative| {
-            side.conjuncts
-                .iter()
-                .try_fold(self.frame(side, &written), |whole, conjunct| whole.and_within(conjunct, limit))
-        };
-        let neither = (!&whole(left)?).and_within(&!&whole(right)?, limit)?;
-        Some(Alternative { conjuncts: vec![!&neither], written })
-    }
-
-    fn frame(&self, alternative: &Alternative, written: &BTreeSet<Pair>) -> Bdd {
-        self.space.unchanged(written.difference(&alternative.written).copied().filter(|_| !self.initial))
     }
 
     /// The alternatives as one. If their union is large, new bits say which acts, and conjuncts stay small.
@@ -158,7 +170,7 @@ impl Translator<'_> {
         let mut conjuncts = vec![self.space.well_spelt(selector, false)];
         for (position, alternative) in alternatives.iter().enumerate() {
             let idle = !&self.space.equal(Term::var(selector), Term::number(position));
-            let frame = self.frame(alternative, &written);
+            let frame = alternative.frame(self.frames(), &written);
             conjuncts.extend(alternative.conjuncts.iter().chain([&frame]).map(|conjunct| &idle | conjunct));
         }
         Ok(Alternative { conjuncts, written })
@@ -166,8 +178,7 @@ impl Translator<'_> {
 }
 
 fn pairs_read(conjuncts: &[Bdd]) -> Result<Set<Pair>, Exhausted> {
-    let supports = conjuncts.iter().map(Bdd::support).collect::<Result<Vec<_>, _>>()?;
-    Ok(supports.into_iter().flatten().map(|(pair, _)| pair).collect())
+    Ok(conjuncts.iter().map(Bdd::pairs).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
 /// Quantifies each of the `chosen` bits that only one conjunct reads.

@@ -13,8 +13,8 @@ impl Model {
         let mut blaster = Blaster::new(space.manager.clone());
         let choices: Vec<Var> = system.with_role(Role::Choice).collect();
         let domains = finite::domains(system);
-        for var in choices.iter().rev() {
-            space.declare(*var, &domains[var], true)?;
+        for var in &choices {
+            space.declare(*var, &domains[var], false)?;
             let slot = space.slot(*var);
             blaster.bind(Term::var(*var), slot.domain.spelt_by(space.row(&slot, false)));
         }
