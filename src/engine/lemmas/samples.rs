@@ -12,7 +12,8 @@ use crate::solver::{Deadline, Stop};
 
 /// States that the atoms cannot tell apart still differ in their numbers, from which new atoms are guessed.
 const KEPT_PER_ROW: u8 = 3;
-/// Where every step looks new, one run would use up all the steps. So half of them end here, a quarter at twice this...
+/// Where every step looks new, one run would use up all the steps. So a run is cut off at this length, which is
+/// doubled for as long as a coin says so.
 const SHORTEST_RUN: usize = 32;
 const DEEPEST_RUN: usize = 2000;
 /// A run ends after this many steps that show nothing new.
