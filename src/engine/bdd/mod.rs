@@ -36,7 +36,7 @@ enum Tactic {
     Sifting,
 }
 
-/// The live nodes that end a tactic, and the work after which they no longer do.
+/// The growth in nodes that ends a tactic, and the work after which it no longer does.
 const FIRST_TRIAL: (u32, u64) = (200_000, 3_000_000);
 const DATA_FLOW_TRIAL: (u32, u64) = (1_000_000, u64::MAX);
 /// In bytes.

@@ -64,6 +64,7 @@ const LARGEST_EAGERLY_SIFTED: u32 = 600_000;
 const NODES_A_VARIABLE: u32 = 100;
 /// In steps of an operation, for each node and variable.
 const SIFTING_COST: f64 = 8.0;
+const TRIAL_GROWTH: u32 = 6;
 
 impl Manager {
     /// `stop` is polled during long operations.
@@ -107,9 +108,11 @@ impl Manager {
         self.0.eager_from.set(self.0.eager_from.get().saturating_mul(10));
     }
 
-    /// With a number of live nodes and an amount of work: to reach the first before the second counts as a lack of memory.
+    /// With a number of nodes and an amount of work: to grow by the first before the second counts as a lack of memory.
+    /// A model that is large already may grow in proportion.
     pub fn set_trial(&self, trial: Option<(u32, u64)>) {
-        self.0.trial.set(trial);
+        let room = self.0.live_nodes().saturating_mul(TRIAL_GROWTH);
+        self.0.trial.set(trial.map(|(nodes, work)| (nodes.saturating_add(room), work)));
     }
 
     pub fn is_on_trial(&self) -> bool {
@@ -198,12 +201,15 @@ impl Shared {
         failure
     }
 
-    fn fails_trial(&self) -> bool {
+    fn live_nodes(&self) -> u32 {
         // SAFETY: these calls only read counters.
-        self.trial.get().is_some_and(|(nodes, work)| unsafe {
-            sys::Cudd_ReadKeys(self.dd) - sys::Cudd_ReadDead(self.dd) > nodes
-                && (sys::Cudd_ReadCacheLookUps(self.dd) as u64) < work
-        })
+        unsafe { sys::Cudd_ReadKeys(self.dd) - sys::Cudd_ReadDead(self.dd) }
+    }
+
+    fn fails_trial(&self) -> bool {
+        // SAFETY: likewise.
+        let work = unsafe { sys::Cudd_ReadCacheLookUps(self.dd) as u64 };
+        self.trial.get().is_some_and(|(most_nodes, end)| self.live_nodes() > most_nodes && work < end)
     }
 
     /// Sifting costs several visits to every node for every variable. It is allowed when as much work has been done
@@ -212,8 +218,7 @@ impl Shared {
         let dd = self.dd;
         // SAFETY: these calls only read and set counters and flags, which CUDD allows at any time.
         unsafe {
-            let dead = sys::Cudd_ReadDead(dd);
-            let live = sys::Cudd_ReadKeys(dd) - dead;
+            let (dead, live) = (sys::Cudd_ReadDead(dd), self.live_nodes());
             if dead > live.max(TOLERATED_GARBAGE) {
                 sys::Cudd_EnableGarbageCollection(dd);
             } else {

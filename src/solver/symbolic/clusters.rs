@@ -2,6 +2,8 @@
 
 use crate::solver::cudd::{Bdd, Exhausted};
 
+const FEW_CLUSTERS: usize = 4;
+
 /// Conjoins neighbours in the variable order, in rounds, for as long as the results have at most `limit` nodes.
 /// No cluster is constant, except for a single `FALSE`.
 pub(super) fn clustered(conjuncts: Vec<Bdd>, limit: usize) -> Result<Vec<Bdd>, Exhausted> {
@@ -14,7 +16,9 @@ pub(super) fn clustered(conjuncts: Vec<Bdd>, limit: usize) -> Result<Vec<Bdd>, E
     let conjuncts = placed.into_iter().map(|(_, conjunct)| conjunct).collect();
     let mut clusters = in_rounds(conjuncts, |left, right| left.and_within(right, limit));
     // Each cluster is a pass over the whole set of states, so parts that have little in common are better off as one.
-    clusters = in_rounds(clusters, |left, right| left.and_within(right, (left.size() + right.size()) * 9 / 8));
+    if clusters.len() > FEW_CLUSTERS {
+        clusters = in_rounds(clusters, |left, right| left.and_within(right, (left.size() + right.size()) * 9 / 8));
+    }
     if let Some(never) = clusters.iter().position(|cluster| cluster.as_constant() == Some(false)) {
         clusters = vec![clusters.swap_remove(never)];
     }
