@@ -80,7 +80,7 @@ fn diagrams(session: &Session, system: &Rc<System>) -> Vec<StateDiagram> {
         Deadline::after(session.deadline.remaining().map_or(DRAWING_TIME, |left| DRAWING_TIME.min(left / 4)));
     let machine = Rc::new(Machine::new(system.clone()));
     let leaves = system.leaves();
-    let controlled = leaves.iter().filter(|leaf| ![SignalKind::Input, SignalKind::Constant].contains(&leaf.kind));
+    let controlled = leaves.iter().filter(|leaf| !leaf.kind.is_fed());
     let locations = controlled.filter_map(|leaf| Some((leaf, Location::of(system, leaf.shape)?)));
     let mut diagrams: Vec<StateDiagram> = Vec::new();
     for (leaf, location) in locations.take_while(|_| deadline.check().is_ok()) {

@@ -12,8 +12,7 @@ use crate::solver::Deadline;
 pub fn show_path(session: &mut Session, depth: usize) -> Result<(), Failure> {
     let model = Model::new(session.named_module()?.0);
     let slot = session.plan(&model.system.name, Kind::Run);
-    let mut run = Unrolling::from_initial(&model.machine());
-    (0..depth).for_each(|_| run.extend());
+    let mut run = Unrolling::from_initial(&model.machine()).extended(depth);
     let mut find = || -> Result<_, Rejection> {
         run.solver.check(&[], Deadline::NEVER)?.then(|| check_run(&model.system, run.trace()?)).transpose()
     };

@@ -38,7 +38,7 @@ pub fn obstacles<'a>(
     let mut solver = None;
     let mut obstacles = Vec::new();
     for (_, command) in system.step.commands() {
-        let is_plain = |part: &Term| !part.has_next() && part.current_vars().iter().all(|var| !system.is_choice(*var));
+        let is_plain = |part: &Term| system.is_of_state(*part);
         let false_part =
             command.guard.conjuncts().into_iter().filter(is_plain).find(|part| evaluator.holds(*part) == Ok(false));
         let obstacle = match false_part {

@@ -2,7 +2,7 @@
 //!
 //! That slices the model and folds its constants. Each must follow from `Action::effects`, whose place it takes.
 
-use crate::ir::{Action, Map, Op, OrderedMap, Role, Sort, System, Term, Update, Var};
+use crate::ir::{Action, Map, Op, OrderedMap, Role, System, Term, Update, Var};
 
 #[derive(Default)]
 pub(super) struct Functions {
@@ -11,16 +11,12 @@ pub(super) struct Functions {
     pub in_range: Vec<Term>,
 }
 
-pub(super) fn always_fits(var: Var, value: Term) -> bool {
-    var.sort() != Sort::Int || (value.sort() == Sort::Int && var.range().includes(value.bounds()))
-}
-
 impl Functions {
     /// The initial values that are constants.
     pub fn starting(system: &System) -> Functions {
         let constant = |(var, updates): (Var, Vec<(Term, &Update)>)| match updates[..] {
             [(fires, Update { value: Some(value), .. })] if fires.is_true() && value.as_value().is_some() => {
-                always_fits(var, *value).then_some((var, *value))
+                var.always_admits(*value).then_some((var, *value))
             }
             _ => None,
         };
@@ -36,7 +32,7 @@ impl Functions {
             let Some(cases) = cases.collect::<Option<Vec<_>>>() else { continue };
             let value = cases.iter().rfold(Term::var(var), |rest, (fires, value)| fires.ite(*value, rest));
             if !looks_ahead(system, value, &mut known) {
-                let doubtful = cases.iter().filter(|(_, value)| !always_fits(var, *value));
+                let doubtful = cases.iter().filter(|(_, value)| !var.always_admits(*value));
                 functions.in_range.extend(doubtful.map(|(fires, value)| fires.implies(var.admits(*value))));
                 functions.values.insert(var, value);
             }

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use super::functions::{Functions, always_fits};
+use super::functions::Functions;
 use crate::ir::{Action, OrderedMap, Role, System, Term, Var};
 
 pub struct Relation {
@@ -26,7 +26,7 @@ impl Relation {
         let mut state = state_conditions(system);
         let mut definitions = OrderedMap::default();
         for (var, value) in system.definitions() {
-            if always_fits(var, value) {
+            if var.always_admits(value) {
                 definitions.insert(var, value);
             } else {
                 state.push(Term::var(var).equals(value));

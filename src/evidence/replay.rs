@@ -114,7 +114,7 @@ fn is_well_formed(trace: &Trace) -> bool {
 /// Checks all steps of a stretch but the last, which leads to a listed state.
 fn replay_stretch(system: &System, trace: &Trace, stretch: &Stretch) -> Result<(), Rejection> {
     // The range of any other variable holds between two rounds if it holds in both.
-    let may_stray = |(var, value): &(Var, Term)| value.sort() != var.sort() || !var.range().includes(value.bounds());
+    let may_stray = |(var, value): &(Var, Term)| !var.always_admits(*value);
     let defined_in_range = system.definitions().filter(may_stray).map(|(var, _)| var.admits(Term::var(var)));
     let on_arrival = state_conditions(system).into_iter().chain(defined_in_range).map(Term::primed);
     let conditions: Vec<Term> = effects(system, false).into_iter().chain(on_arrival).collect();

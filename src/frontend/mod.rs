@@ -3,6 +3,7 @@
 mod index;
 mod limits;
 mod lustre;
+mod operator;
 mod parsing;
 mod precedence;
 mod printing;

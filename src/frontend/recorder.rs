@@ -3,24 +3,15 @@
 //! An expression is evaluated only once, as it may have effects. So the recorder follows the evaluation: the outermost
 //! Boolean operator opens a decision, each of its conditions reports its value, and leaving the operator closes it.
 
+use super::operator::Binary;
 use crate::diagnostic::Span;
 use crate::ir::{Decision, Gate, OrderedMap, SiteKind, Term, Visit};
-
-#[derive(Clone, Copy)]
-pub enum Connective {
-    And,
-    Or,
-    Implies,
-    Xor,
-    Iff,
-}
 
 /// What an expression is at its top.
 pub enum Form<'e, E> {
     Not(&'e E),
-    Joined(Connective, &'e E, &'e E),
+    Binary(Binary, &'e E, &'e E),
     Constant(bool),
-    Comparison,
     Other,
 }
 
@@ -63,17 +54,17 @@ fn gate<E: Logical>(expr: &E, conditions: &mut OrderedMap<usize, (Span, Term)>) 
     let both = |left, right| if expr.skips() { Gate::AndThen } else { Gate::And }(Box::new([left, right]));
     match expr.form() {
         Form::Not(inner) => !gate(inner, conditions),
-        Form::Joined(connective, left, right) => match (connective, gate(left, conditions), gate(right, conditions)) {
-            (Connective::And, left, right) => both(left, right),
-            (Connective::Or, left, right) => !both(!left, !right),
-            (Connective::Implies, left, right) => !both(left, !right),
-            (Connective::Xor, left, right) => Gate::Xor(Box::new([left, right])),
-            (Connective::Iff, left, right) => !Gate::Xor(Box::new([left, right])),
-        },
-        Form::Constant(truth) => Gate::Constant(truth),
-        Form::Comparison | Form::Other => {
-            Gate::Condition(conditions.insert_full(address(expr), (expr.span(), Term::bool(false))).0)
+        Form::Binary(operator, left, right) if operator.is_logical() => {
+            match (operator, gate(left, conditions), gate(right, conditions)) {
+                (Binary::And | Binary::AndThen, left, right) => both(left, right),
+                (Binary::Or | Binary::OrElse, left, right) => !both(!left, !right),
+                (Binary::Implies, left, right) => !both(left, !right),
+                (Binary::Xor, left, right) => Gate::Xor(Box::new([left, right])),
+                (_, left, right) => !Gate::Xor(Box::new([left, right])),
+            }
         }
+        Form::Constant(truth) => Gate::Constant(truth),
+        _ => Gate::Condition(conditions.insert_full(address(expr), (expr.span(), Term::bool(false))).0),
     }
 }
 
@@ -103,7 +94,8 @@ impl Recorder {
         }
         let is_decision = self.open.last().is_none_or(|evaluation| evaluation.is_in_condition);
         if is_decision {
-            if matches!(expr.form(), Form::Constant(_) | Form::Other) {
+            let is_test = |operator: Binary| operator.is_logical() || operator.is_comparison();
+            if !matches!(expr.form(), Form::Not(_)) && !matches!(expr.form(), Form::Binary(it, ..) if is_test(it)) {
                 return Entered::default();
             }
             let mut conditions = OrderedMap::default();

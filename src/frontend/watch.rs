@@ -4,18 +4,19 @@
 
 use super::Lowered;
 use super::limits::too_deep;
+use super::operator::Binary::{self, *};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::ir::{Float, Leaf, Notation, Number, Shape, Sign, Sort, System, Term, Value};
 
 /// From the weakest to the strongest. A spelling stands before those that begin it.
-const LEVELS: [&[&str]; 7] = [
-    &["=>", "-->"],
-    &["or"],
-    &["xor"],
-    &["and", "&"],
-    &["<>", "<=", ">=", "=", "<", ">"],
-    &["+", "-"],
-    &["*", "/", "div", "mod"],
+const LEVELS: [&[(&str, Binary)]; 7] = [
+    &[("=>", Implies), ("-->", Implies)],
+    &[("or", Or)],
+    &[("xor", Xor)],
+    &[("and", And), ("&", And)],
+    &[("<>", Unequal), ("<=", AtMost), (">=", AtLeast), ("=", Equal), ("<", Less), (">", Greater)],
+    &[("+", Add), ("-", Subtract)],
+    &[("*", Multiply), ("/", Divide), ("div", Div), ("mod", Mod)],
 ];
 const MAX_NESTING: usize = 200;
 
@@ -77,7 +78,7 @@ impl<'a> Parser<'a> {
 
     fn take(&mut self, token: &str) -> bool {
         self.rest();
-        let is_implication = token.len() == 1 && LEVELS[0].iter().any(|arrow| self.sees(arrow));
+        let is_implication = token.len() == 1 && LEVELS[0].iter().any(|(arrow, _)| self.sees(arrow));
         let taken = self.sees(token) && !is_implication;
         self.at += if taken { token.len() } else { 0 };
         taken
@@ -88,9 +89,9 @@ impl<'a> Parser<'a> {
         self.rest();
         let start = self.at;
         let mut left = self.level(level + 1)?;
-        while let Some(operator) = operators.iter().find(|operator| self.take(operator)) {
+        while let Some((_, operator)) = operators.iter().find(|(spelling, _)| self.take(spelling)) {
             let right = self.level(if level == 0 { 0 } else { level + 1 })?;
-            left = Operand::Value(self.apply(level, operator, left, right, start)?, None);
+            left = Operand::Value(self.apply(*operator, left, right, start)?, None);
         }
         Ok(left)
     }
@@ -131,23 +132,17 @@ impl<'a> Parser<'a> {
         Ok(operand)
     }
 
-    fn apply(&self, level: usize, operator: &str, left: Operand, right: Operand, start: usize) -> Fallible<Term> {
-        if level < 4 {
-            let (a, b) = (self.truth(left, start)?, self.truth(right, start)?);
-            return Ok([a.implies(b), a | b, !a.equals(b), a & b][level]);
-        }
-        if let Some(compared) = compare_alike(operator, left, right) {
+    fn apply(&self, operator: Binary, left: Operand, right: Operand, start: usize) -> Fallible<Term> {
+        if operator.is_logical() {
+            return Ok(operator.exactly(self.truth(left, start)?, self.truth(right, start)?));
+        } else if let Some(compared) = compare_alike(operator, left, right) {
             return Ok(compared);
         }
         let (a, b) = (self.number(left, start)?, self.number(right, start)?);
         Ok(match operator {
-            "+" => a + b,
-            "-" => a - b,
-            "*" => a * b,
-            "/" if a.sort().join(b.sort()) == Sort::Real => a.quotient(b),
-            "/" | "div" => a.floor().div_euclid(b.floor()),
-            "mod" => a.floor().rem_euclid(b.floor()),
-            _ => compare(operator, a.equals(b), a.less_than(b), b.less_than(a)),
+            Divide if a.sort().join(b.sort()) == Sort::Int => a.div_euclid(b),
+            Div | Mod => operator.exactly(a.floor(), b.floor()),
+            _ => operator.exactly(a, b),
         })
     }
 
@@ -192,19 +187,8 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn compare(operator: &str, equal: Term, less: Term, greater: Term) -> Term {
-    match operator {
-        "=" => equal,
-        "<>" => !equal,
-        "<" => less,
-        ">" => greater,
-        "<=" => less | equal,
-        _ => greater | equal,
-    }
-}
-
 /// Compares two floats, or tests two values of one sort that is not numeric for equality.
-fn compare_alike(operator: &str, left: Operand, right: Operand) -> Option<Term> {
+fn compare_alike(operator: Binary, left: Operand, right: Operand) -> Option<Term> {
     let ((Operand::Value(typed, notation), _) | (_, Operand::Value(typed, notation))) = (left, right) else {
         return None;
     };
@@ -212,10 +196,15 @@ fn compare_alike(operator: &str, left: Operand, right: Operand) -> Option<Term> 
         Operand::Value(term, own) => (term.sort() == typed.sort() && own == notation).then_some(term),
         Operand::Word(word) => Value::read(word, typed.sort(), notation).map(Term::constant),
     };
-    let (a, b) = term(left).zip(term(right)).filter(|_| LEVELS[4].contains(&operator))?;
+    let (a, b) = term(left).zip(term(right)).filter(|_| operator.is_comparison())?;
     if notation == Some(Notation::Float) {
         let float = if a.sort() == Sort::Bits(32) { Float::SINGLE } else { Float::DOUBLE };
-        return Some(compare(operator, float.equal(a, b), float.less(a, b), float.less(b, a)));
+        let (a, b) = if matches!(operator, Greater | AtLeast) { (b, a) } else { (a, b) };
+        return Some(match operator {
+            Less | Greater => float.less(a, b),
+            AtMost | AtLeast => float.at_most(a, b),
+            _ => float.equal(a, b).negated_if(operator == Unequal),
+        });
     }
-    ["=", "<>"].contains(&operator).then(|| a.equals(b).negated_if(operator == "<>"))
+    matches!(operator, Equal | Unequal).then(|| operator.exactly(a, b))
 }

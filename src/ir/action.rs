@@ -106,6 +106,10 @@ impl Action {
         Action::OneOf { selector, options }
     }
 
+    pub fn requiring(self, relation: Term) -> Action {
+        Action::All(vec![self, Action::Command(Command::assigning([], relation))])
+    }
+
     /// Every command, with the condition on the selectors under which it fires.
     pub fn commands(&self) -> Vec<(Term, &Command)> {
         let mut commands = Vec::new();

@@ -4,7 +4,7 @@
 //! states. These are as real ones, except that a variable that is assigned or defined by an equation may leave its
 //! type. A type predicate that also covers a freely chosen variable stays in force, since it limits the choice.
 
-use super::{Action, Map, Rewriter, Role, Sort, System, Term, Update, Var};
+use super::{Action, Map, Rewriter, Role, System, Term, Update, Var};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,8 +71,7 @@ impl System {
         for (stage, action) in [(Stage::Initial, &self.init), (Stage::Step, &self.step)] {
             for (fires, command) in action.commands() {
                 for hazard in &command.guard_hazards {
-                    let reads_choice = || hazard.condition.current_vars().iter().any(|var| self.is_choice(*var));
-                    let on_state = stage == Stage::Step && !hazard.condition.has_next() && !reads_choice();
+                    let on_state = stage == Stage::Step && self.is_of_state(hazard.condition);
                     add(if on_state { Stage::State } else { stage }, hazard, always);
                 }
                 command.hazards.iter().for_each(|hazard| add(stage, hazard, fires));
@@ -90,9 +89,8 @@ impl System {
         }
         let mut hazards = Vec::new();
         let mut add = |var: Var, value: Term, acts: Term, span: Option<Span>| {
-            let in_range = var.sort() != Sort::Int || value.sort() == Sort::Int && var.range().includes(value.bounds());
             let typed = Term::all(predicates.get(&var).into_iter().flatten().copied());
-            let typed = if in_range { typed } else { typed & var.admits(value) };
+            let typed = if var.always_admits(value) { typed } else { typed & var.admits(value) };
             if let Some(span) = span.filter(|_| !typed.is_true()) {
                 hazards.push(Hazard { kind: FaultKind::OutOfType(var.name().into()), span, condition: acts & !typed });
             }

@@ -107,6 +107,13 @@ pub enum Shape {
     },
 }
 
+impl SignalKind {
+    /// Whether its values come from outside the model.
+    pub fn is_fed(self) -> bool {
+        matches!(self, SignalKind::Input | SignalKind::Constant)
+    }
+}
+
 impl Variable {
     /// An input or a constant that the source does not have, such as an unspecified value.
     pub fn is_hidden(&self) -> bool {
@@ -165,8 +172,8 @@ impl System {
 
     /// The runs that avoid every guess. They are good for counterexamples, never for proofs.
     pub fn without_guessing(&self) -> System {
-        let avoids = Command::assigning([], Term::all(self.guesses.iter().map(|guess| guess.avoided)));
-        System { step: Action::All(vec![self.step.clone(), Action::Command(avoids)]), ..self.clone() }
+        let avoids = Term::all(self.guesses.iter().map(|guess| guess.avoided));
+        System { step: self.step.clone().requiring(avoids), ..self.clone() }
     }
 
     /// The runs from this state on. `None` if it holds an array, which no term can stand for.
@@ -190,6 +197,11 @@ impl System {
 
     pub fn is_choice(&self, var: Var) -> bool {
         self.role(var) == Some(Role::Choice)
+    }
+
+    /// Whether the term reads no next value and no choice.
+    pub fn is_of_state(&self, term: Term) -> bool {
+        !term.has_next() && !term.current_vars().iter().any(|var| self.is_choice(*var))
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = Var> {

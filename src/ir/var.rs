@@ -100,6 +100,11 @@ impl Var {
         if self.sort() == Sort::Int { self.range().holds_of(value) & value.is_integer() } else { Term::bool(true) }
     }
 
+    /// Whether the sorts and ranges alone say so.
+    pub fn always_admits(self, value: Term) -> bool {
+        self.sort() != Sort::Int || value.sort() == Sort::Int && self.range().includes(value.bounds())
+    }
+
     pub fn admits_value(self, value: &Value) -> bool {
         value.has_sort(self.sort()) && value.as_number().is_none_or(|number| self.range().contains(number))
     }

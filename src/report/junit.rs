@@ -2,17 +2,8 @@
 
 use std::fmt::Write;
 
+use super::html::Escaped;
 use super::{Colour, Report, Verdict, render_diagnostic, render_outcome};
-
-fn escaped(text: &str) -> String {
-    let escape = |c: char| match c {
-        '<' | '>' | '&' | '"' | '\'' => format!("&#{};", u32::from(c)),
-        // XML has no way to write these.
-        '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}' => "\u{fffd}".into(),
-        _ => c.into(),
-    };
-    text.chars().map(escape).collect()
-}
 
 pub fn render_junit(report: &Report) -> String {
     let suite = &report.sources.paths().next().map_or("saltus".into(), |path| path.display().to_string());
@@ -28,14 +19,14 @@ pub fn render_junit(report: &Report) -> String {
     let errors = errors.map(|error| ("input", 0.0, "error", render_diagnostic(&report.sources, error, Colour(false))));
     let cases: Vec<(&str, f64, &str, String)> = results.chain(errors).collect();
     let count = |element: &str| cases.iter().filter(|case| case.2 == element).count();
-    let (suite, tests, failures, errors) = (escaped(suite), cases.len(), count("failure"), count("error"));
+    let (suite, tests, failures, errors) = (Escaped(suite), cases.len(), count("failure"), count("error"));
     let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     _ = writeln!(xml, r#"<testsuite name="{suite}" tests="{tests}" failures="{failures}" errors="{errors}">"#);
     for (name, seconds, element, text) in &cases {
-        let summary = escaped(text.lines().next().unwrap_or_default());
+        let summary = Escaped(text.lines().next().unwrap_or_default());
         let message = if *element == "system-out" { String::new() } else { format!(r#" message="{summary}""#) };
-        _ = writeln!(xml, r#"  <testcase classname="{suite}" name="{}" time="{seconds:.3}">"#, escaped(name));
-        _ = writeln!(xml, "    <{element}{message}>{}</{element}>\n  </testcase>", escaped(text));
+        _ = writeln!(xml, r#"  <testcase classname="{suite}" name="{}" time="{seconds:.3}">"#, Escaped(name));
+        _ = writeln!(xml, "    <{element}{message}>{}</{element}>\n  </testcase>", Escaped(text));
     }
     xml + "</testsuite>\n"
 }

@@ -20,11 +20,7 @@ pub fn in_sort(var: Var, value: Term) -> Term {
 
 /// What it takes for `value` to fit the variable, if the ranges do not already say so.
 pub(super) fn fits(var: Var, value: Term) -> Term {
-    if value.sort() == var.sort() && var.range().includes(value.bounds()) {
-        Term::bool(true)
-    } else {
-        var.admits(value)
-    }
+    if var.always_admits(value) { Term::bool(true) } else { var.admits(value) }
 }
 
 /// The initialisation or the step, with no regard to types.

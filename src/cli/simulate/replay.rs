@@ -73,7 +73,7 @@ pub fn follow(subject: &mut Subject, leaves: &[Leaf], script: &Script, path: &Pa
     };
     let named = columns.iter().enumerate().filter_map(|(column, leaf)| Some((column, (*leaf)?)));
     let set: Set<&str> = named.filter(is_set).map(|(_, leaf)| &*leaf.name).collect();
-    let open = leaves.iter().filter(|leaf| is_fed(leaf) && !set.contains(&*leaf.name)).flat_map(Leaf::vars);
+    let open = leaves.iter().filter(|leaf| leaf.kind.is_fed() && !set.contains(&*leaf.name)).flat_map(Leaf::vars);
     let open = open.filter(|var| subject.model.system.variables.contains_key(var)).collect();
     Ok(Followed { difference: first_difference(subject, script, &columns, path)?, open })
 }
@@ -167,10 +167,6 @@ fn bridge(
     }
 }
 
-fn is_fed(leaf: &Leaf) -> bool {
-    matches!(leaf.kind, SignalKind::Input | SignalKind::Constant)
-}
-
 fn check_columns(
     subject: &mut Subject,
     script: &Script,
@@ -194,7 +190,7 @@ fn check_columns(
     }
     let given: Set<&str> =
         script.rows.iter().flat_map(|row| cells(row, columns)).map(|(leaf, _)| &*leaf.name).collect();
-    let absent = leaves.iter().filter(|leaf| is_fed(leaf) && !given.contains(&*leaf.name));
+    let absent = leaves.iter().filter(|leaf| leaf.kind.is_fed() && !given.contains(&*leaf.name));
     let absent: Vec<&str> = absent.map(|leaf| &*leaf.name).collect();
     if !absent.is_empty() {
         let message = format!("the file gives no values for {}, so they are chosen at random", list(absent));
@@ -229,12 +225,12 @@ fn expectation(row: &ScriptRow, columns: &[Option<&Leaf>], commands: &Map<&str, 
     for (leaf, cell) in cells(row, columns) {
         let is_array = matches!(leaf.shape.terms()[..], [term] if matches!(term.sort(), Sort::Array { .. }));
         match leaf.shape.read(cell) {
-            Some(pins) if is_fed(leaf) => expectation.inputs.extend(pins),
+            Some(pins) if leaf.kind.is_fed() => expectation.inputs.extend(pins),
             Some(pins) => expectation.values.extend(pins),
-            None if is_fed(leaf) && is_array => {
+            None if leaf.kind.is_fed() && is_array => {
                 return Err(format!("`{}` is an infinite array, which cannot be read back", leaf.name));
             }
-            None if is_fed(leaf) => {
+            None if leaf.kind.is_fed() => {
                 return Err(format!("{}: `{cell}` is no value of `{}`{}", row.place, leaf.name, what_it_takes(leaf)));
             }
             None => {}
@@ -264,7 +260,8 @@ fn obstacles(system: &System, row: &ScriptRow, columns: &[Option<&Leaf>], inputs
     let broken = system.types.iter().filter(|predicate| evaluator.holds(**predicate) == Ok(false));
     let mut strays = Vec::from_iter(broken.flat_map(|predicate| predicate.current_vars()));
     strays.extend(given.iter().filter(|(var, value)| !var.admits_value(value)).map(|(var, _)| *var));
-    let outside = cells(row, columns).filter(|(leaf, _)| is_fed(leaf) && leaf.vars().any(|var| strays.contains(&var)));
+    let outside =
+        cells(row, columns).filter(|(leaf, _)| leaf.kind.is_fed() && leaf.vars().any(|var| strays.contains(&var)));
     let outside = outside.map(|(leaf, cell)| format!("{}: {cell} is outside the type of `{}`", row.place, leaf.name));
     ["the model has no step with the inputs of the file".into()].into_iter().chain(outside).collect()
 }

@@ -154,7 +154,7 @@ impl Viewer<'_> {
             let mut leaves = system.leaves();
             let lists_locals = self.lists_locals(&leaves);
             leaves.retain(|leaf| lists_locals || leaf.kind != SignalKind::Local);
-            leaves.sort_by_key(|leaf| !matches!(leaf.kind, SignalKind::Constant | SignalKind::Input));
+            leaves.sort_by_key(|leaf| !leaf.kind.is_fed());
             let vars: Vec<Vec<Var>> = leaves.iter().map(|leaf| leaf.vars().collect()).collect();
             let mut table = TraceView::of_leaves(self.sources, system, &measured.trace, leaves);
             table.states.retain(|state| state.step >= self.first_step);

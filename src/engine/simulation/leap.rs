@@ -3,7 +3,7 @@
 //! The last two rounds show how the numbers drift. That the drift goes on is a guess, which the caller confirms.
 
 use super::Simulation;
-use crate::ir::{Action, Command, Number, Role, State, Stretch, System, Trace, Value, Var};
+use crate::ir::{Number, Role, State, Stretch, System, Trace, Value, Var};
 use crate::solver::Stop;
 
 /// Fewer rounds are quicker to walk.
@@ -56,7 +56,7 @@ impl Simulation {
         system
             .constraints
             .extend(self.invariants.iter().map(|(_, invariant)| *invariant).chain([!self.hazards.in_state]));
-        system.step = Action::All(vec![system.step, Action::Command(Command::assigning([], !self.hazards.on_step))]);
+        system.step = system.step.requiring(!self.hazards.on_step);
         Some(system)
     }
 }

@@ -76,8 +76,7 @@ fn new_value(var: Var, updates: &[(Term, &Update)], die: Term) -> Term {
 fn needs(machine: &Machine, action: &Action, noted: &mut Map<Var, Vec<Term>>) -> Term {
     match action {
         Action::Command(command) => {
-            let is_known =
-                |part: &Term| !part.has_next() && part.current_vars().iter().all(|var| !machine.system.is_choice(*var));
+            let is_known = |part: &Term| machine.system.is_of_state(*part);
             machine.inline(Term::all(command.guard.conjuncts().into_iter().filter(is_known)))
         }
         Action::All(parts) => Term::all(parts.iter().map(|part| needs(machine, part, noted)).collect::<Vec<_>>()),

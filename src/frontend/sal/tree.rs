@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-pub use super::syntax::ast::{Access, Composition, Ident, Operator, Symbol};
+pub use super::syntax::ast::{Access, Binary, Composition, Ident, Symbol};
 use super::types::Type;
 use crate::diagnostic::Span;
 use crate::ir::{Modality, Number, OrderedMap, Path};
@@ -181,7 +181,7 @@ pub enum ExprKind {
     Update(Expr, Vec<Step>, Expr),
     Not(Expr),
     Negate(Expr),
-    Binary(Operator, Expr, Expr),
+    Binary(Binary, Expr, Expr),
     /// The neighbour in the ring that is this expression's type.
     Rotate(Expr, i8),
     /// A bounded or past operator. The last of the bounds may be a clock.

@@ -160,10 +160,10 @@ impl Tables {
             ExprKind::Binary(operator, left, right) => {
                 let (left, right) = (self.fold_within(left, fuel)?, self.fold_within(right, fuel)?);
                 match operator {
-                    Operator::Add => Some(left + right),
-                    Operator::Subtract => Some(left - right),
-                    Operator::Multiply => Some(left * right),
-                    Operator::Divide if !right.is_zero() => Some(left / right),
+                    Binary::Add => Some(left + right),
+                    Binary::Subtract => Some(left - right),
+                    Binary::Multiply => Some(left * right),
+                    Binary::Divide if !right.is_zero() => Some(left / right),
                     _ => None,
                 }
             }

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Write};
 
-use super::{Escaped, coded, link};
+use super::{Escaped, badge, coded, link};
 use crate::diagnostic::{FileId, Sources, counted};
-use crate::ir::{Map, SignalKind};
+use crate::ir::Map;
 use crate::report::{DecisionView, GoalView, Status, Suite, TestView, TraceView};
 
 /// Of a longer test, the page shows only this many rows.
@@ -77,7 +77,7 @@ pub(super) fn write_suite(page: &mut String, sources: &Sources, suite: &Suite) -
                 writeln!(
                     page,
                     "<tr><td>{place}</td><td>{name}</td><td>{}{}</td></tr>",
-                    badge(status),
+                    badge(status.word()),
                     Escaped(&details)
                 )?;
             }
@@ -104,10 +104,6 @@ pub(super) fn write_suite(page: &mut String, sources: &Sources, suite: &Suite) -
     writeln!(page, "<h2>Coverage of the source</h2>\n<p>{}</p>", legend.join(" "))
 }
 
-fn badge(status: &Status) -> String {
-    format!("<span class=\"badge {0}\">{0}</span>", status.word())
-}
-
 fn write_test(page: &mut String, test: &TestView) -> fmt::Result {
     let fault = test.fault.as_ref().map_or(String::new(), |fault| format!("; it runs into a fault: {fault}"));
     let heading = Escaped(&format!("{}: {}{fault}", test.name, counted(test.steps, "step"))).to_string();
@@ -121,7 +117,7 @@ fn write_rows(page: &mut String, table: &TraceView) -> fmt::Result {
     let (signals, has_commands) = (table.recorded(), !table.modules().is_empty());
     write!(page, "<tr><th>step</th>{}", if has_commands { "<th>commands</th>" } else { "" })?;
     for (name, kind) in signals.iter().map(|signal| &table.signals[*signal]) {
-        let role = if matches!(kind, SignalKind::Input | SignalKind::Constant) { "set" } else { "expect" };
+        let role = if kind.is_fed() { "set" } else { "expect" };
         write!(page, "<th><small>{role}</small>{}</th>", Escaped(name))?;
     }
     for (position, state) in table.states.iter().enumerate().take(MOST_ROWS) {
@@ -170,7 +166,7 @@ fn write_decision(page: &mut String, sources: &Sources, decision: &DecisionView,
             Status::Covered { pair: Some(pair), .. } => {
                 write!(page, "<td><small>{}</small></td>", pair.method.words())?
             }
-            status => write!(page, "<td>{}</td>", badge(status))?,
+            status => write!(page, "<td>{}</td>", badge(status.word()))?,
         }
     }
     writeln!(page, "<td></td></tr></table></div>")

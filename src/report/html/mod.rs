@@ -15,12 +15,15 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 
 /// A longer file is cut here, to keep the page quick.
 const MOST_LINES: usize = 20_000;
 
-struct Escaped<'a>(&'a str);
+/// For XML too.
+pub(super) struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.chars().try_for_each(|c| match c {
             '&' | '<' | '>' | '"' | '\'' => write!(f, "&#{};", u32::from(c)),
+            // XML has no way to write these.
+            '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}' => f.write_char('\u{fffd}'),
             _ => f.write_char(c),
         })
     }
@@ -45,7 +48,7 @@ fn write_page(page: &mut String, report: &Report) -> fmt::Result {
         let (name, how) = (Escaped(&result.name), summary(result));
         let name =
             if has_details(result) { format!("<a href=\"#result{number}\">{name}</a>") } else { name.to_string() };
-        let (badge, how, seconds) = (badge(result), Escaped(&how), result.seconds);
+        let (badge, how, seconds) = (badge(&verdict_word(result.verdict)), Escaped(&how), result.seconds);
         writeln!(page, "<tr><th>{name}</th><td>{badge}{how}</td><td class=\"time\">{seconds:.3} s</td></tr>")?;
     }
     writeln!(page, "</table>")?;
@@ -82,8 +85,8 @@ fn has_details(result: &Outcome) -> bool {
     has_text || result.trace.is_some() || result.counterexample_to_induction.is_some()
 }
 
-fn badge(result: &Outcome) -> String {
-    format!("<span class=\"badge {0}\">{0}</span>", verdict_word(result.verdict))
+fn badge(word: &str) -> String {
+    format!("<span class=\"badge {word}\">{word}</span>")
 }
 
 /// Messages quote code between backticks.
@@ -101,7 +104,12 @@ fn link(sources: &Sources, place: &Location) -> String {
 }
 
 fn write_result(page: &mut String, sources: &Sources, number: usize, result: &Outcome) -> fmt::Result {
-    writeln!(page, "<h2 id=\"result{number}\">{} {}</h2>", Escaped(&result.name), badge(result))?;
+    writeln!(
+        page,
+        "<h2 id=\"result{number}\">{} {}</h2>",
+        Escaped(&result.name),
+        badge(&verdict_word(result.verdict))
+    )?;
     if let (Some(place), Some(reason)) = (&result.location, &result.reason) {
         writeln!(page, "<p>{}: {}</p>", link(sources, place), coded(reason))?;
     }

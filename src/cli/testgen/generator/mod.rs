@@ -14,7 +14,7 @@ use super::selection;
 use crate::cli::Failure;
 use crate::engine::{Itinerary, Leg, Mesh, tour};
 use crate::evidence::{Gauge, Reading};
-use crate::ir::{Action, Command, Event, Map, Set, Sort, Stage, System, Term, Trace};
+use crate::ir::{Event, Map, Set, Sort, Stage, System, Term, Trace};
 use crate::report::Outcome;
 use crate::solver::Deadline;
 use crate::transform::{Certainty, Machine};
@@ -70,10 +70,9 @@ fn careful(system: &System) -> System {
     let (mut careful, faults) = (system.clone(), system.faults());
     let harmless = |stage| Term::all(faults.iter().filter(|one| one.stage == stage).map(|one| !one.hazard.condition));
     careful.constraints.extend((harmless(Stage::State) & !Term::any(system.astray)).conjuncts());
-    for (action, stage) in [(&mut careful.init, Stage::Initial), (&mut careful.step, Stage::Step)] {
-        *action = Action::All(vec![std::mem::take(action), Action::Command(Command::assigning([], harmless(stage)))]);
-    }
-    careful
+    let (init, step) =
+        (careful.init.requiring(harmless(Stage::Initial)), careful.step.requiring(harmless(Stage::Step)));
+    System { init, step, ..careful }
 }
 
 impl<'a> Generator<'a> {

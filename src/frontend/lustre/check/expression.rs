@@ -158,9 +158,7 @@ impl Checker<'_> {
                 let first = self.memory("`->`", span).map(|scope| scope.first(span));
                 self.branches(first, left, right)
             }
-            Binary::And | Binary::Or | Binary::Implies | Binary::Xor => {
-                self.connective(op, left, right, span).map(truth)
-            }
+            _ if op.is_logical() => self.connective(op, left, right, span).map(truth),
             Binary::Equal | Binary::Unequal => {
                 let (first, second) = self.expr(left).zip(self.expr(right))?;
                 self.require(&second, &first.ty, right.span)?;
@@ -179,13 +177,7 @@ impl Checker<'_> {
         }
         let undecided = first.filter(|_| op != Binary::Xor).map(|first| first.negated_if(op == Binary::Or));
         let second = self.used_if(undecided, |checker| checker.formula(right));
-        let (first, second) = first.zip(second)?;
-        Some(match op {
-            Binary::And => first & second,
-            Binary::Or => first | second,
-            Binary::Implies => first.implies(second),
-            _ => !first.equals(second),
-        })
+        Some(op.exactly(first?, second?))
     }
 
     fn arithmetic(&mut self, op: Binary, left: &Expr, right: &Expr, span: Span) -> Option<Typed> {
@@ -195,21 +187,14 @@ impl Checker<'_> {
         }
         self.require(&second, &first.ty, right.span)?;
         let (a, b, real) = (first.leaves[0], second.leaves[0], matches!(first.ty, Type::Real));
-        if matches!(op, Binary::Over | Binary::Div | Binary::Mod) {
+        if op.divides() {
             self.hazard(FaultKind::DivisionByZero, b.equals(Term::number(0)), span)?;
         }
-        let value = match op {
-            Binary::Less => return Some(truth(a.less_than(b))),
-            Binary::AtMost => return Some(truth(a.at_most(b))),
-            Binary::Greater => return Some(truth(b.less_than(a))),
-            Binary::AtLeast => return Some(truth(b.at_most(a))),
-            Binary::Plus => a + b,
-            Binary::Minus => a - b,
-            Binary::Times => a * b,
-            Binary::Mod => a.rem_euclid(b),
-            _ if real => a.quotient(b),
-            _ => a.div_euclid(b),
-        };
-        Some(Typed::scalar(if real { Type::Real } else { Type::int() }, value))
+        let value = if op == Binary::Divide && !real { Binary::Div } else { op }.exactly(a, b);
+        Some(if op.is_comparison() {
+            truth(value)
+        } else {
+            Typed::scalar(if real { Type::Real } else { Type::int() }, value)
+        })
     }
 }

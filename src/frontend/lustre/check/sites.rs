@@ -5,8 +5,8 @@
 
 use super::Checker;
 use crate::diagnostic::Span;
-use crate::frontend::lustre::syntax::ast::{Binary, Expr, ExprKind, Ident, Node, Selector, Statement, Unary};
-use crate::frontend::recorder::{Connective, Form, Logical};
+use crate::frontend::lustre::syntax::ast::{Expr, ExprKind, Ident, Node, Selector, Statement, Unary};
+use crate::frontend::recorder::{Form, Logical};
 use crate::ir::{SiteKind, Term};
 
 impl Logical for Expr {
@@ -19,21 +19,10 @@ impl Logical for Expr {
     }
 
     fn form(&self) -> Form<'_, Expr> {
-        use Binary::*;
         match &self.kind {
             ExprKind::Bool(truth) => Form::Constant(*truth),
             ExprKind::Unary(Unary::Not, operand) => Form::Not(operand),
-            ExprKind::Binary(operator, operands) => {
-                let joined = |connective| Form::Joined(connective, &operands[0], &operands[1]);
-                match operator {
-                    And => joined(Connective::And),
-                    Or => joined(Connective::Or),
-                    Implies => joined(Connective::Implies),
-                    Xor => joined(Connective::Xor),
-                    Equal | Unequal | Less | AtMost | Greater | AtLeast => Form::Comparison,
-                    _ => Form::Other,
-                }
-            }
+            ExprKind::Binary(operator, operands) => Form::Binary(*operator, &operands[0], &operands[1]),
             _ => Form::Other,
         }
     }
@@ -44,7 +33,7 @@ fn may_fault(expr: &Expr) -> bool {
     let is_computed = |operand: &Expr| !matches!(operand.kind, ExprKind::Integer(_) | ExprKind::Real(_));
     let is_risky = |selector: &Selector| matches!(selector, Selector::Index(index) if is_computed(index));
     match &expr.kind {
-        ExprKind::Binary(Binary::Over | Binary::Div | Binary::Mod, operands) if is_computed(&operands[1]) => true,
+        ExprKind::Binary(operator, operands) if operator.divides() && is_computed(&operands[1]) => true,
         ExprKind::Binary(_, operands) => operands.iter().any(may_fault),
         ExprKind::Unary(Unary::Not | Unary::Minus, operand) => may_fault(operand),
         ExprKind::If(parts) => parts.iter().any(may_fault),

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::diagnostic::Span;
+pub use crate::frontend::operator::Binary;
 pub use crate::frontend::parsing::Ident;
 use crate::ir::{Number, Set};
 
@@ -125,13 +126,6 @@ pub enum Unary {
     Not,
     Minus,
     Pre,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[rustfmt::skip]
-pub enum Binary {
-    Arrow, Implies, Or, Xor, And, Equal, Unequal, Less, AtMost, Greater, AtLeast, Plus, Minus, Times, Over, Div, Mod,
-    Repeat,
 }
 
 impl Node {

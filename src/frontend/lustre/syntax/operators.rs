@@ -35,9 +35,9 @@ impl Tree for Expr {
             Or | Xor => (4, 5),
             And => (5, 6),
             Equal | Unequal | Less | AtMost | Greater | AtLeast => (6, 7),
-            Plus | Minus => (7, 8),
-            Times | Over | Div | Mod => (8, 9),
-            Repeat => (9, 10),
+            Add | Subtract => (7, 8),
+            Multiply | Divide | Div | Mod => (8, 9),
+            _ => (9, 10),
         }
     }
 

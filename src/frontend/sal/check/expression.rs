@@ -215,8 +215,8 @@ impl Checker {
         (ExprKind::Let(bindings, body), ty)
     }
 
-    fn binary(&mut self, operator: Operator, left: &ast::Expr, right: &ast::Expr) -> Typed {
-        use Operator::*;
+    fn binary(&mut self, operator: Binary, left: &ast::Expr, right: &ast::Expr) -> Typed {
+        use Binary::*;
         let (left, right) = match operator {
             Iff | Implies | Xor | Or | And => (self.condition(left), self.condition(right)),
             Equal | Unequal => {
@@ -224,7 +224,7 @@ impl Checker {
                 let right = self.expect(right, &left.ty, Some((left.span, "it is compared with this")));
                 (left, right)
             }
-            Less | LessOrEqual | Greater | GreaterOrEqual | Add | Subtract | Multiply | Divide | Div | Mod => {
+            _ => {
                 let errors = self.diagnostics.len();
                 let left = self.number(left);
                 let unordered = self.diagnostics.len() > errors && !self.tables.compatible(&left.ty, &self.basic.real);

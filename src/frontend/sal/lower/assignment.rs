@@ -253,8 +253,7 @@ fn partly_assigned(var: Var, writes: &[Write], primed: bool, types: &[Term], rel
         return None;
     }
     let predicates = Term::all(types.iter().copied().filter(|predicate| predicate.current_vars().contains(&var)));
-    let is_safe = |value: Term| value.sort() == var.sort() && var.range().includes(value.bounds());
-    if predicates.is_true() && equations.iter().all(|(_, value)| is_safe(*value)) {
+    if predicates.is_true() && equations.iter().all(|(_, value)| var.always_admits(*value)) {
         return None;
     }
     let new = |term: Term| if primed { term.primed() } else { term };

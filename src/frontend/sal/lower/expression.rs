@@ -160,8 +160,8 @@ impl Lowerer<'_> {
         Ok(self.cache.uninterpreted.entry(id).or_insert(free).value.clone())
     }
 
-    fn binary(&mut self, operator: Operator, left: &Expr, right: &Expr, expr: &Expr, env: &Env) -> Fallible<Term> {
-        use Operator::*;
+    fn binary(&mut self, operator: Binary, left: &Expr, right: &Expr, expr: &Expr, env: &Env) -> Fallible<Term> {
+        use Binary::*;
         if let And | Or | Implies = operator {
             return self.locally(|this| this.connective(operator, left, right, env));
         }
@@ -172,16 +172,8 @@ impl Lowerer<'_> {
         }
         let (a, b) = (self.as_term(&left)?, self.as_term(&right)?);
         self.spend(a.args().len() + b.args().len())?;
-        let result = match operator {
-            Less => a.less_than(b),
-            LessOrEqual => a.at_most(b),
-            Greater => b.less_than(a),
-            GreaterOrEqual => b.at_most(a),
-            Add => a + b,
-            Subtract => a - b,
-            Multiply => a * b,
-            _ => self.division(operator, a, b, expr, env)?,
-        };
+        let result =
+            if operator.divides() { self.division(operator, a, b, expr, env)? } else { operator.exactly(a, b) };
         if result.as_number().is_some_and(|number| number.to_fraction().is_none()) {
             self.place = expr.span;
             self.limit_digits(result)?;
@@ -197,9 +189,9 @@ impl Lowerer<'_> {
     }
 
     /// A chain is joined at once, since each pair on the way would be a term of its own. `a AND b => c` is one clause.
-    fn connective(&mut self, operator: Operator, left: &Expr, right: &Expr, env: &Env) -> Fallible<Term> {
-        let (conjunction, implication) = (operator == Operator::And, operator == Operator::Implies);
-        let chained = if implication { Operator::And } else { operator };
+    fn connective(&mut self, operator: Binary, left: &Expr, right: &Expr, env: &Env) -> Fallible<Term> {
+        let (conjunction, implication) = (operator == Binary::And, operator == Binary::Implies);
+        let chained = if implication { Binary::And } else { operator };
         let mut operands: SmallVec<[&Expr; 8]> = smallvec![right];
         let mut first = left;
         while let ExprKind::Binary(inner, left, right) = &*first.kind
@@ -227,10 +219,10 @@ impl Lowerer<'_> {
         Ok(if conjunction { Term::all(terms) } else { Term::any(terms) })
     }
 
-    fn division(&mut self, operator: Operator, a: Term, b: Term, expr: &Expr, env: &Env) -> Fallible<Term> {
+    fn division(&mut self, operator: Binary, a: Term, b: Term, expr: &Expr, env: &Env) -> Fallible<Term> {
         let result = match operator {
-            Operator::Divide => a.quotient(b),
-            Operator::Mod => a.floor().rem_euclid(b.floor()),
+            Binary::Divide => a.quotient(b),
+            Binary::Mod => a.floor().rem_euclid(b.floor()),
             _ => {
                 // DIV rounds toward zero, which is Euclidean division only for a dividend that is not negative.
                 let (a, b) = (a.floor(), b.floor());

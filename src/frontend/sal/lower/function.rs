@@ -10,7 +10,7 @@ use super::listing::Listing;
 use super::value::{Callable, Closure, Env, Key, Value};
 use super::{Fallible, Lowerer, MAX_CALLS};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::frontend::sal::tree::{ConstantDefinition, Expr, Operator, Step};
+use crate::frontend::sal::tree::{Binary, ConstantDefinition, Expr, Step};
 use crate::ir::{FaultKind, Sort, Term};
 
 /// The result of an application, which counts only where it is `defined`.
@@ -45,7 +45,7 @@ pub enum Selection {
 type Matches = SmallVec<[(usize, Term); 1]>;
 
 /// The key of an unspecified element, beside the operators that divide.
-pub(super) const READ: u8 = Operator::Equal as u8;
+pub(super) const READ: u8 = Binary::Equal as u8;
 
 impl Lowerer<'_> {
     /// The application `expr` of the model, which may fault.

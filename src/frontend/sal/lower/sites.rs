@@ -5,15 +5,15 @@
 use super::value::Env;
 use super::{Fallible, Lowerer};
 use crate::diagnostic::Span;
-use crate::frontend::recorder::{Connective, Form, Logical};
-use crate::frontend::sal::tree::{self, Expr, ExprKind, Operator, Step};
+use crate::frontend::recorder::{Form, Logical};
+use crate::frontend::sal::tree::{self, Binary, Expr, ExprKind, Step};
 use crate::ir::{OrderedMap, SiteKind, Stage, System, Term, Visit};
 
 /// Whether it calls a function, or has a divisor or an index that is not a literal.
 fn may_lack_value(expr: &Expr) -> bool {
     let is_risky = match &*expr.kind {
         ExprKind::Access(function, Step::Apply(_)) if matches!(*function.kind, ExprKind::Constant(_)) => true,
-        ExprKind::Binary(Operator::Divide | Operator::Div | Operator::Mod, _, operand)
+        ExprKind::Binary(Binary::Divide | Binary::Div | Binary::Mod, _, operand)
         | ExprKind::Access(_, Step::Apply(operand)) => !matches!(*operand.kind, ExprKind::Number(_)),
         _ => false,
     };
@@ -30,15 +30,9 @@ impl Logical for Expr {
     }
 
     fn form(&self) -> Form<'_, Expr> {
-        use Operator::*;
         match &*self.kind {
             ExprKind::Not(operand) => Form::Not(operand),
-            ExprKind::Binary(And, left, right) => Form::Joined(Connective::And, left, right),
-            ExprKind::Binary(Or, left, right) => Form::Joined(Connective::Or, left, right),
-            ExprKind::Binary(Implies, left, right) => Form::Joined(Connective::Implies, left, right),
-            ExprKind::Binary(Xor, left, right) => Form::Joined(Connective::Xor, left, right),
-            ExprKind::Binary(Iff, left, right) => Form::Joined(Connective::Iff, left, right),
-            ExprKind::Binary(Equal | Unequal | Less | LessOrEqual | Greater | GreaterOrEqual, ..) => Form::Comparison,
+            ExprKind::Binary(operator, left, right) => Form::Binary(*operator, left, right),
             _ => Form::Other,
         }
     }
@@ -91,8 +85,7 @@ impl Lowerer<'_> {
         };
         on_firing.push(Visit::new(test.span, SiteKind::Branch("lets its command fire"), body, guard));
         let refusal = Visit::new(test.span, SiteKind::Branch("is false"), None, belongs);
-        let is_on_step =
-            |term: Term| term.has_next() || term.current_vars().into_iter().any(|var| system.is_choice(var));
+        let is_on_step = |term: Term| !system.is_of_state(term);
         // No step may exist, but what the guard asks of the state alone can already refuse one.
         let refuses = !Term::all(guard.conjuncts().into_iter().filter(|part| !is_on_step(*part)));
         let refused =

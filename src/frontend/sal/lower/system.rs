@@ -109,7 +109,7 @@ impl Lowerer<'_> {
 
     pub fn premise(&mut self, assertion: &tree::Assertion, scope: ScopeId) -> Option<(Term, Span)> {
         let ExprKind::Access(operator, Step::Apply(body)) = &*assertion.formula.as_ref()?.kind else { return None };
-        let (ExprKind::Constant(id), ExprKind::Binary(tree::Operator::Implies, premise, _)) =
+        let (ExprKind::Constant(id), ExprKind::Binary(tree::Binary::Implies, premise, _)) =
             (&*operator.kind, &*body.kind)
         else {
             return None;

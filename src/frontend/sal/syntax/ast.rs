@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use crate::diagnostic::Span;
+pub use crate::frontend::operator::Binary;
 pub use crate::frontend::parsing::Ident;
 use crate::ir::{Number, Set};
 
@@ -100,7 +101,7 @@ pub enum ExprKind {
     Update(Box<Expr>, Vec<Step>, Box<Expr>),
     Not(Box<Expr>),
     Negate(Box<Expr>),
-    Binary(Operator, Box<Expr>, Box<Expr>),
+    Binary(Binary, Box<Expr>, Box<Expr>),
     /// `INIT_PRED` speaks of one state and `TRANS_PRED` of two.
     ModulePredicate {
         states: usize,
@@ -121,27 +122,6 @@ pub enum Binding {
     Exists,
     Lambda,
     Array,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operator {
-    Iff,
-    Implies,
-    Xor,
-    Or,
-    And,
-    Equal,
-    Unequal,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Div,
-    Mod,
 }
 
 #[derive(Debug)]

@@ -28,7 +28,7 @@ pub enum Token {
     #[token(".")] Dot, #[token("..")] Dots, #[token(",")] Comma, #[token(":")] Colon, #[token(";")] Semicolon,
     #[token("!")] Bang, #[token("'")] Prime, #[token("|")] Bar, #[token("||")] Parallel, #[token("[]")] Choice,
     #[token("|-")] Turnstile, #[token(":=")] Becomes, #[token("=")] Equal, #[token("/=")] Unequal,
-    #[token("<")] Less, #[token("<=")] LessOrEqual, #[token(">")] Greater, #[token(">=")] GreaterOrEqual,
+    #[token("<")] Less, #[token("<=")] AtMost, #[token(">")] Greater, #[token(">=")] AtLeast,
     #[token("=>")] Implies, #[token("<=>")] Iff, #[token("+")] Plus, #[token("-")] Minus, #[token("*")] Star,
     #[token("/")] Slash, #[token("->")] Arrow, #[token("-->")] LongArrow,
     Decimal,

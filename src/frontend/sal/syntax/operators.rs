@@ -12,7 +12,7 @@ pub enum Prefix {
 }
 
 pub enum Infix {
-    Binary(Operator),
+    Binary(Binary),
     Update(Vec<Step>),
 }
 
@@ -29,17 +29,17 @@ impl Tree for Expr {
     }
 
     fn infix_levels(infix: &Infix) -> (u8, u8) {
-        use Operator::*;
+        use Binary::*;
         let level = match infix {
             Infix::Binary(Iff) => 1,
             Infix::Binary(Implies) => return (2, 2),
             Infix::Binary(Xor) => 3,
             Infix::Binary(Or) => 4,
             Infix::Binary(And) => 5,
-            Infix::Binary(Equal | Unequal | Less | LessOrEqual | Greater | GreaterOrEqual) => 6,
+            Infix::Binary(Equal | Unequal | Less | AtMost | Greater | AtLeast) => 6,
             Infix::Update(_) => 7,
             Infix::Binary(Add | Subtract) => 8,
-            Infix::Binary(Multiply | Divide | Div | Mod) => 9,
+            Infix::Binary(_) => 9,
         };
         (level, level + 1)
     }

@@ -143,7 +143,7 @@ impl Arithmetic {
 
     fn calculate(&mut self, operator: Binary, left: Term, right: Term, ty: Integer) -> Term {
         let zero = Term::number(0);
-        let divides = matches!(operator, Binary::Divide | Binary::Modulo);
+        let divides = matches!(operator, Binary::Divide | Binary::Mod);
         let by_zero = if divides { self.equal(right, zero, ty) } else { Term::bool(false) };
         self.fault(FaultKind::DivisionByZero, by_zero);
         let (left, right) = self.aligned(left, right, Scalar::Integer(ty));

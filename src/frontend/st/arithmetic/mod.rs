@@ -38,7 +38,7 @@ impl Arithmetic {
         let second = operands.get(1).map_or(first, |operand| operand.0);
         let value = match (operation, ty) {
             (Operation::Binary(operator), _) if operator.is_comparison() => self.compare(*operator, first, second, ty),
-            (Operation::Binary(operator), Scalar::Bool) => logic(*operator, first, second),
+            (Operation::Binary(operator), Scalar::Bool) => operator.exactly(first, second),
             (Operation::Not, Scalar::Bool) => !first,
             (Operation::Convert, _) => self.convert(first, ty, result, Rounding::NearestEven),
             (Operation::Reinterpret, Scalar::Integer(integer)) => self.word(first, integer.width),
@@ -138,15 +138,6 @@ impl Arithmetic {
         let var = Var::new(format!("\"{what}\""), Sort::Bits(width));
         self.guesses.push((var, condition, what));
         (self.read)(var)
-    }
-}
-
-fn logic(operator: Binary, left: Term, right: Term) -> Term {
-    match operator {
-        Binary::And | Binary::AndThen => left & right,
-        Binary::Or | Binary::OrElse => left | right,
-        Binary::Implies => left.implies(right),
-        _ => !left.equals(right),
     }
 }
 

@@ -74,7 +74,7 @@ impl Checker<'_> {
         let applies = match operator {
             Binary::Implies | Binary::AndThen | Binary::OrElse => scalar == Scalar::Bool,
             Binary::And | Binary::Or | Binary::Xor => !matches!(scalar, Scalar::Real(_)),
-            Binary::Modulo => matches!(scalar, Scalar::Integer(_)),
+            Binary::Mod => matches!(scalar, Scalar::Integer(_)),
             _ => operator.is_comparison() || scalar != Scalar::Bool,
         };
         if !applies {
@@ -137,7 +137,7 @@ fn fold(operator: Binary, left: Literal, right: Literal) -> Option<Literal> {
         Binary::Subtract => a.checked_sub(b),
         Binary::Multiply => a.checked_mul(b),
         Binary::Divide => a.checked_div(b),
-        Binary::Modulo => a.checked_rem(b),
+        Binary::Mod => a.checked_rem(b),
         Binary::Power => a.checked_pow(b.try_into().ok()?),
         _ => None,
     };

@@ -1,7 +1,7 @@
 //! The sites of the code that the entry can call. Execution skips what is plainly dead, so they are listed beforehand.
 
 use crate::diagnostic::Span;
-use crate::frontend::recorder::{Connective, Form, Logical, Recorder};
+use crate::frontend::recorder::{Form, Logical, Recorder};
 use crate::frontend::st::syntax::ast::Binary;
 use crate::frontend::st::tree::{Expr, ExprKind, Operation, Place, Project, Statement, StatementKind};
 use crate::frontend::st::types::Scalar;
@@ -25,14 +25,9 @@ impl Logical for Expr {
             ExprKind::Apply(operation, operands) if self.ty.scalar() == Some(Scalar::Bool) => (operation, operands),
             _ => return Form::Other,
         };
-        let joined = |connective| Form::Joined(connective, &operands[0], &operands[1]);
         match operation {
             Operation::Not => Form::Not(&operands[0]),
-            Operation::Binary(Binary::And | Binary::AndThen) => joined(Connective::And),
-            Operation::Binary(Binary::Or | Binary::OrElse) => joined(Connective::Or),
-            Operation::Binary(Binary::Xor) => joined(Connective::Xor),
-            Operation::Binary(Binary::Implies) => joined(Connective::Implies),
-            Operation::Binary(_) => Form::Comparison,
+            Operation::Binary(operator) => Form::Binary(*operator, &operands[0], &operands[1]),
             _ => Form::Other,
         }
     }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::diagnostic::Span;
+pub use crate::frontend::operator::Binary;
 use crate::ir::Set;
 
 #[derive(Clone, Debug)]
@@ -207,23 +208,4 @@ pub struct Argument {
     /// `name => value`.
     pub is_output: bool,
     pub value: Expr,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[rustfmt::skip]
-pub enum Binary {
-    Implies, Or, OrElse, Xor, And, AndThen, Equal, Unequal, Less, AtMost, Greater, AtLeast,
-    Add, Subtract, Multiply, Divide, Modulo, Power,
-}
-
-impl Binary {
-    pub fn is_comparison(self) -> bool {
-        use Binary::*;
-        matches!(self, Equal | Unequal | Less | AtMost | Greater | AtLeast)
-    }
-
-    pub fn is_logical(self) -> bool {
-        use Binary::*;
-        matches!(self, Implies | Or | OrElse | Xor | And | AndThen)
-    }
 }

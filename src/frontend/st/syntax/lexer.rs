@@ -80,7 +80,7 @@ pub fn keyword(upper: &str) -> Option<Word> {
         "WHILE" => While, "END_WHILE" => EndWhile, "REPEAT" => Repeat, "UNTIL" => Until, "END_REPEAT" => EndRepeat,
         "EXIT" => Jump(self::Jump::Exit), "CONTINUE" => Jump(self::Jump::Continue),
         "RETURN" => Jump(self::Jump::Return),
-        "TRUE" => Bool(true), "FALSE" => Bool(false), "NOT" => Not, "XOR" => Xor, "MOD" => Times(Binary::Modulo),
+        "TRUE" => Bool(true), "FALSE" => Bool(false), "NOT" => Not, "XOR" => Xor, "MOD" => Times(Binary::Mod),
         "OR" => Or(Binary::Or), "OR_ELSE" => Or(Binary::OrElse),
         "AND" => And(Binary::And), "AND_THEN" => And(Binary::AndThen),
         _ => return None,
