@@ -109,12 +109,7 @@ pub fn check(session: &mut Session, options: &Checking, method: Method) -> Resul
         // BDDs cannot resume, so they make way for the faults only once.
         let is_first_for_bdds = matches!(method, Method::Smc { .. }) && allowance == FIRST_ROUND;
         let makes_way = is_first_for_bdds && searches.iter().any(FaultSearch::is_open);
-        open = checker.round(
-            open,
-            method,
-            allowance,
-            if makes_way { Deadline::after(allowance) } else { Deadline::NEVER },
-        )?;
+        open = checker.round(open, method, allowance, makes_way)?;
         for search in searches.iter_mut().filter(|_| !open.is_empty()) {
             search.take_turn(checker.session, method, allowance / 2)?;
         }
@@ -249,7 +244,8 @@ impl Checker<'_> {
         Ok(names.into_iter().filter_map(hint).collect())
     }
 
-    /// Gives each problem a turn, and returns those that need more than `allowance`, or that `end` cuts off.
+    /// Gives each problem a turn, and returns those that need more than `allowance`, or that are left after that long
+    /// if the whole round `makes_way` for other work.
     ///
     /// The lemmas of one proof often serve many. So the rest are tried together again after 4 proofs, after 16, and so on.
     fn round(
@@ -257,8 +253,9 @@ impl Checker<'_> {
         mut waiting: Open,
         method: Method,
         allowance: Duration,
-        end: Deadline,
+        makes_way: bool,
     ) -> Result<Open, Failure> {
+        let end = if makes_way { Deadline::after(allowance) } else { Deadline::NEVER };
         self.prove_together(&mut waiting, method, allowance)?;
         let (mut put_aside, mut proofs, mut next_batch) = (Open::new(), 0, BATCH_GROWTH);
         while end.check().is_ok()

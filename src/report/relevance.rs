@@ -52,6 +52,6 @@ impl Slice<'_> {
                 self.explain(if term.has_next() { value.primed() } else { value }, evaluator, seen);
             }
         }
-        evaluator.reasons(term, |_| ()).into_iter().for_each(|reason| self.explain(reason, evaluator, seen));
+        evaluator.reasons(term, |_| 0).into_iter().for_each(|reason| self.explain(reason, evaluator, seen));
     }
 }

@@ -74,7 +74,7 @@ impl Graph {
             let node = graph.node(hash(command.origin.as_ref().map(|origin| origin.span)));
             graph.part(node, None, command.guard);
             command.relation.conjuncts().into_iter().for_each(|condition| graph.part(node, None, condition));
-            for update in command.updates.iter().filter(|update| update.value != Some(Term::var(update.var))) {
+            for update in command.changes() {
                 graph.part(node, Some(Term::var(update.var)), update.value.unwrap_or(Term::bool(true)));
             }
         }
