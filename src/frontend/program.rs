@@ -66,7 +66,7 @@ pub trait Program {
 
     /// An expression that reads one state of a system that this program has lowered.
     fn expression(&mut self, sources: &mut Sources, system: &System, text: &str) -> Lowered<Shape> {
-        watch::expression(sources, system, text)
+        watch::expression(sources, system, text, super::operator::Binary::exactly)
     }
 
     /// Whether the language says which module runs, so that no assertion is needed to name it.

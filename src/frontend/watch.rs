@@ -20,6 +20,9 @@ const LEVELS: [&[(&str, Binary)]; 7] = [
 ];
 const MAX_NESTING: usize = 200;
 
+/// The language's `Div` and `Mod` on integers.
+type Division = fn(Binary, Term, Term) -> Term;
+
 type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 #[derive(Clone, Copy)]
@@ -35,11 +38,12 @@ struct Parser<'a> {
     at: usize,
     leaves: Vec<Leaf<'a>>,
     depth: usize,
+    divide: Division,
 }
 
-pub fn expression(sources: &mut Sources, system: &System, text: &str) -> Lowered<Shape> {
-    let mut parser =
-        Parser { text, file: sources.add("<command line>", text), at: 0, leaves: system.leaves(), depth: 0 };
+pub fn expression(sources: &mut Sources, system: &System, text: &str, divide: Division) -> Lowered<Shape> {
+    let file = sources.add("<command line>", text);
+    let mut parser = Parser { text, file, at: 0, leaves: system.leaves(), depth: 0, divide };
     parser.whole().map_err(|error| vec![*error])
 }
 
@@ -140,8 +144,8 @@ impl<'a> Parser<'a> {
         }
         let (a, b) = (self.number(left, start)?, self.number(right, start)?);
         Ok(match operator {
-            Divide if a.sort().join(b.sort()) == Sort::Int => a.div_euclid(b),
-            Div | Mod => operator.exactly(a.floor(), b.floor()),
+            Divide if a.sort().join(b.sort()) == Sort::Int => (self.divide)(Div, a, b),
+            Div | Mod => (self.divide)(operator, a.floor(), b.floor()),
             _ => operator.exactly(a, b),
         })
     }

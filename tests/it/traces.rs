@@ -237,3 +237,15 @@ fn names_stay_text_in_files() {
     assert!(vcd::Parser::new(vcd.as_bytes()).parse_header().is_ok() && vcd.contains("=1+1__end"), "{vcd}");
     assert_eq!(folder.run(&["simulate", "n.st", "empty", "--cycle-time", "10ms", "--replay", "t.csv"]).status, 0);
 }
+
+#[test]
+fn a_watched_quotient_rounds_as_the_program_does() {
+    let st = "PROGRAM p VAR x : INT := -7; n : INT := -2; zero : INT; END_VAR ; //#ASSERT x > 0 : low\nEND_PROGRAM";
+    let lustre = "node p() returns (x, n, zero: int); let x = -7; n = -2; zero = 0; --%PROPERTY \"low\" x > 0;\ntel";
+    let watched = ["x / 2", "x mod 2", "x / n", "x mod n", "x mod zero"];
+    for (file, text, values) in [("m.st", st, [-3, -1, 3, -1, 0]), ("m.lus", lustre, [-4, 1, 4, 1, -7])] {
+        let run = Folder::with(file, text).run(&["bmc", file, "--json", "--watch", &watched.join(",")]);
+        let states = run.result("low")["trace"]["states"].clone();
+        assert_eq!(watched.map(|one| states[0][one].clone()), values.map(|value| value.to_string()), "{run}");
+    }
+}

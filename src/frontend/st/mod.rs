@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use super::{LoadOptions, Loaded, Lowered, Program, WrittenLemma};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span, has_errors};
-use crate::ir::{Assertion, OrderedMap, Set, System, Term};
+use crate::ir::{Assertion, OrderedMap, Set, Shape, System, Term};
 use check::Checker;
 pub use index::index;
 use lower::{Module, Settings};
@@ -133,6 +133,10 @@ impl Plc {
 }
 
 impl Program for Plc {
+    fn expression(&mut self, sources: &mut Sources, system: &System, text: &str) -> Lowered<Shape> {
+        super::watch::expression(sources, system, text, arithmetic::exact)
+    }
+
     fn assertions(&self) -> Vec<String> {
         let units = self.entry.as_ref().ok().map(|entry| lower::reachable(&self.project, *entry, &[]).0);
         let run =

@@ -213,8 +213,8 @@ impl Arithmetic {
     }
 }
 
-/// On mathematical integers. A divisor is a constant, and zero gives zero.
-fn exact(operator: Binary, left: Term, right: Term) -> Term {
+/// On mathematical integers. A zero divisor gives zero.
+pub fn exact(operator: Binary, left: Term, right: Term) -> Term {
     let zero = Term::number(0);
     let on_magnitude = |euclidean: fn(Term, Term) -> Term| match &left.bounds().low {
         Some(low) if !low.is_negative() => euclidean(left, right),
@@ -225,8 +225,8 @@ fn exact(operator: Binary, left: Term, right: Term) -> Term {
         Binary::Subtract => left - right,
         Binary::Multiply => left * right,
         _ if right == zero => zero,
-        Binary::Divide => on_magnitude(Term::div_euclid),
-        _ => on_magnitude(Term::rem_euclid),
+        Binary::Mod => right.equals(zero).ite(zero, on_magnitude(Term::rem_euclid)),
+        _ => on_magnitude(Term::div_euclid),
     }
 }
 

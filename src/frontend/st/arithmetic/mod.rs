@@ -7,6 +7,8 @@ mod integer;
 mod real;
 mod tables;
 
+pub use integer::exact;
+
 use super::syntax::ast::Binary;
 use super::tree::Operation;
 use super::types::{Integer, Scalar};
