@@ -24,7 +24,7 @@ use crate::evidence::{Checked, Gauge, Measured, Reading, has_initial_state};
 use crate::ir::{Point, Set, SiteKind, Stage, System, Visit};
 use crate::report::{Kind, Outcome, Suite, TestFiles, TraceFormat};
 use crate::solver::Deadline;
-use generator::{Draft, Generator};
+use generator::{Draft, Generator, Progress};
 use goals::Goals;
 use prover::Prover;
 use view::Viewer;
@@ -126,15 +126,18 @@ pub fn testgen(session: &mut Session, options: &TestOptions) -> Result<(), Failu
     let goals = Goals::new(&points, asked(&points, criterion));
     let job = Job { model: &model, gauge: &gauge, given: &given, failed, criterion, files };
     let machine = model.machine();
-    let mut publish = |goals: &Goals, drafts: &[Draft], is_whole| {
-        let outcome = job.publish(session, goals, drafts, is_whole)?;
-        session.suspend(slot, outcome.clone());
-        session.work_on(slot);
-        Ok(outcome)
+    let mut publish = |goals: &Goals, drafts: &[Draft], progress| {
+        let outcome = job.publish(session, goals, drafts, progress == Progress::Whole)?;
+        if progress == Progress::Underway {
+            session.suspend(slot, outcome);
+            session.work_on(slot);
+        } else {
+            // At once, or a signal could have a whole suite reported as cut short.
+            session.settle(slot, outcome);
+        }
+        Ok(())
     };
-    let outcome = Generator::new(&machine, (goals, &gauge), job.readings(), prover, search, &mut publish).run()?;
-    session.settle(slot, outcome);
-    Ok(())
+    Generator::new(&machine, (goals, &gauge), job.readings(), prover, search, &mut publish).run()
 }
 
 /// Those of the user's own files, and one for each of the `wishes`.

@@ -204,7 +204,7 @@ impl Frames {
         Ok(Some(Blocked { cube: needed, level }))
     }
 
-    /// Whether the frame has no state of the cube.
+    /// Whether the frame has no state of the cube, dead ends aside.
     pub fn excludes(&mut self, cube: &Cube, level: usize) -> Result<bool, Stop> {
         let solver = &mut self.any_step.solver;
         let assumptions = [&self.switches[level..], &encode(cube, solver, 0)].concat();

@@ -80,7 +80,7 @@ impl Ic3 {
         }
         obligations.schedule(root, self.frames.top());
         while let Some((id, cube, level)) = obligations.take() {
-            if let Some(blocked_at) = self.exclude(&cube, level, budget)? {
+            if let Some(blocked_at) = self.exclude(&cube, id != root, level, budget)? {
                 if blocked_at < self.frames.top() {
                     obligations.schedule(id, blocked_at + 1);
                 }
@@ -102,13 +102,14 @@ impl Ic3 {
     }
 
     /// The level, from `level` up, at which the cube is now excluded. If there is none, the frames have a step into it.
-    fn exclude(&mut self, cube: &Cube, level: usize, budget: &Budget) -> Result<Option<usize>, Stop> {
+    /// `goes_on` says that each of its states has a successor.
+    fn exclude(&mut self, cube: &Cube, goes_on: bool, level: usize, budget: &Budget) -> Result<Option<usize>, Stop> {
         if let Some(level) = self.frames.excluding(cube, level) {
             return Ok(Some(level));
         }
         let Some(blocked) = self.frames.try_block(cube, level)? else { return Ok(None) };
         // A lemma about a sum of bounds excludes cubes that do not plainly lie in it.
-        if blocked.cube.bounds().count() > 1 && self.frames.excludes(&blocked.cube, level)? {
+        if goes_on && blocked.cube.bounds().count() > 1 && self.frames.excludes(&blocked.cube, level)? {
             return Ok(Some(level));
         }
         self.learn(blocked, level, budget).map(Some)

@@ -181,3 +181,12 @@ fn the_values_of_a_lock_are_permuted_with_its_many_owners() {
     assert!(found[0].contains(&(holds(1), holds(2))) && found[0].contains(&(Term::var(flags[0]), Term::var(flags[1]))));
     assert!(found.iter().all(|swap| swap.len() == 4), "{found:?}");
 }
+
+#[test]
+fn a_violation_that_is_always_a_dead_end_needs_a_lemma_too() {
+    let x = Var::new("x", Sort::Int);
+    let is = |value| Term::var(x).equals(number(value));
+    let counting = || system(&[x], &[], vec![command(!is(7) & !is(12), [(x, Term::var(x) + number(2))])]);
+    assert!(decide(counting(), !is(7)).is_some());
+    assert_eq!(decide(counting(), !is(12)), None);
+}

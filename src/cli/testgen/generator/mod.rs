@@ -15,7 +15,6 @@ use crate::cli::Failure;
 use crate::engine::{Itinerary, Leg, Mesh, tour};
 use crate::evidence::{Gauge, Reading};
 use crate::ir::{Event, Map, Set, Sort, Stage, System, Term, Trace};
-use crate::report::Outcome;
 use crate::solver::Deadline;
 use crate::transform::{Certainty, Machine};
 
@@ -31,8 +30,15 @@ const MOST_STRIKES: usize = 3;
 /// The least time between two publications of the suite so far.
 const QUIET: Duration = Duration::from_millis(500);
 
-/// Makes a suite of the drafts. It is told whether the search has run its course.
-type Publisher<'a> = &'a mut dyn FnMut(&Goals, &[Draft], bool) -> Result<Outcome, Failure>;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Underway,
+    CutShort,
+    Whole,
+}
+
+/// Makes a suite of the drafts.
+type Publisher<'a> = &'a mut dyn FnMut(&Goals, &[Draft], Progress) -> Result<(), Failure>;
 
 #[derive(Clone)]
 pub struct Draft {
@@ -107,7 +113,7 @@ impl<'a> Generator<'a> {
         }
     }
 
-    pub fn run(mut self) -> Result<Outcome, Failure> {
+    pub fn run(mut self) -> Result<(), Failure> {
         self.drop_dead_code()?;
         self.explore();
         let has_toured = self.deadline.check().is_ok();
@@ -120,7 +126,8 @@ impl<'a> Generator<'a> {
         }
         self.publish_if_due(self.turn);
         self.merge();
-        (self.publish)(&self.goals, &self.drafts, has_toured && !self.prover.has_lost_worker)
+        let progress = if has_toured && !self.prover.has_lost_worker { Progress::Whole } else { Progress::CutShort };
+        (self.publish)(&self.goals, &self.drafts, progress)
     }
 
     /// `busy` is how long it may be until the next chance. Publishing gets about a tenth of the time.
@@ -128,7 +135,7 @@ impl<'a> Generator<'a> {
         let start = Instant::now();
         if start + busy >= self.next_publication {
             // The last publication reports any failure.
-            _ = (self.publish)(&self.goals, &self.drafts, false);
+            _ = (self.publish)(&self.goals, &self.drafts, Progress::Underway);
             self.next_publication = Instant::now() + QUIET.max(10 * start.elapsed());
         }
     }
