@@ -246,6 +246,16 @@ fn a_watched_quotient_rounds_as_the_program_does() {
     for (file, text, values) in [("m.st", st, [-3, -1, 3, -1, 0]), ("m.lus", lustre, [-4, 1, 4, 1, -7])] {
         let run = Folder::with(file, text).run(&["bmc", file, "--json", "--watch", &watched.join(",")]);
         let states = run.result("low")["trace"]["states"].clone();
-        assert_eq!(watched.map(|one| states[0][one].clone()), values.map(|value| value.to_string()), "{run}");
+        assert_eq!(watched.map(|one| states[0]["values"][one].clone()), values.map(|value| value.to_string()), "{run}");
+    }
+}
+
+#[test]
+fn the_last_value_of_a_narrowed_variable_is_shown_as_it_was_written() {
+    let text = "PROGRAM p VAR_INPUT a, b : BOOL; END_VAR VAR z : INT; END_VAR
+        IF a THEN z := 1; END_IF; IF b THEN z := 2; END_IF; END_PROGRAM";
+    for claim in ["z <> 2", "z <> 1"] {
+        let run = Folder::with("m.st", text).run(&["bmc", "m.st", "--json", "--assert", claim]);
+        assert_eq!(run.result("assert_1")["failure"]["formula"], claim, "{run}");
     }
 }
