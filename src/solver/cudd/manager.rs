@@ -103,11 +103,6 @@ impl Manager {
         self.0.eager_from.set(nodes);
     }
 
-    /// Waits for ten times as many nodes.
-    pub fn postpone_sifting(&self) {
-        self.0.eager_from.set(self.0.eager_from.get().saturating_mul(10));
-    }
-
     /// With a number of nodes and an amount of work: to grow by the first before the second counts as a lack of memory.
     /// A model that is large already may grow in proportion.
     pub fn set_trial(&self, trial: Option<(u32, u64)>) {

@@ -55,10 +55,6 @@ impl Model {
         let domains = finite::domains(&system);
         let mut supports = Supports::new(&system);
         let interleaved = cases::interleaved(&system);
-        if interleaved.is_some() {
-            // The step is large for its many cases, in any order.
-            manager.postpone_sifting();
-        }
         let acting = interleaved.as_ref().unwrap_or(&system);
         let order = order::order(acting, &domains, &[formula], layout, &mut supports);
         let space = Rc::new(Space::new(manager, &domains, &order)?);
