@@ -311,10 +311,8 @@ impl Arguments {
         let mut arguments = Arguments::from_arg_matches(&matches)?;
         arguments.order_lemmas(&matches);
         arguments.idle = super::usage::complaints(parser, &matches);
-        // A chore has no report, so it could only mistake an option such as `--json`.
-        if let (Task::Chore(_), Some(complaint)) = (&arguments.command, arguments.idle.first()) {
-            return Err(clap::Error::raw(clap::error::ErrorKind::UnknownArgument, format!("{complaint}\n")));
-        }
+        // A chore has no report to print in place of its text.
+        arguments.common.json &= !matches!(arguments.command, Task::Chore(_));
         if arguments.common.batch.list_jobs.is_some() {
             arguments.template = super::batch::Template::new(parser, &matches);
         }

@@ -247,7 +247,7 @@ impl Checker<'_> {
     /// Gives each problem a turn, and returns those that need more than `allowance`, or that are left after that long
     /// if the whole round `makes_way` for other work.
     ///
-    /// The lemmas of one proof often serve many. So the rest are tried together again after 4 proofs, after 16, and so on.
+    /// The lemmas of one proof often serve many, so the rest are tried together again after 4 proofs, 16, and so on.
     fn round(
         &mut self,
         mut waiting: Open,

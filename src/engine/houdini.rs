@@ -35,7 +35,7 @@ struct Search {
 }
 
 impl Houdini<'_> {
-    /// Those of `wanted` that are `k`-inductive with the help of one another and of `helpers`, and all that those rely on.
+    /// Those of `wanted` that are `k`-inductive with the help of one another and of `helpers`, with their helpers.
     pub fn prove(&mut self, wanted: &[Term], helpers: &[Term], k: usize) -> Supports {
         let mut candidates: OrderedSet<Term> = wanted.iter().chain(helpers).copied().collect();
         candidates.retain(|candidate| !self.slow.contains(candidate));

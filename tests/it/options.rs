@@ -19,7 +19,8 @@ fn an_option_that_would_do_nothing_is_named() {
         assert!(run.status == status && run.stderr.contains(complaint), "{run}");
     }
     for chore in [run(&["examples", "--json"]), run(&["--json", "examples"])] {
-        assert!(chore.status == 2 && chore.stderr.contains("`examples` has no use for `--json`"), "{chore}");
+        assert!(chore.status == 0 && chore.stdout == run(&["examples"]).stdout, "{chore}");
+        assert!(chore.stderr.contains("`examples` has no use for `--json`"), "{chore}");
     }
     assert_eq!(run_sal(MODEL, &["prove", "-j", "1", "--watch", "x", "--memory", "500"]).stderr, "");
 }

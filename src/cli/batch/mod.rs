@@ -63,10 +63,8 @@ impl Job {
         let is_job = |arguments: &Arguments| {
             matches!(arguments.command, Task::OnModel(_)) && arguments.common.batch.result.is_some()
         };
-        Arguments::read(parser, &Vec::from_iter(words.map(Into::into)))
-            .ok()
-            .filter(is_job)
-            .ok_or_else(|| no_job(self.span))
+        let words = Vec::from_iter(words.map(Into::into));
+        Arguments::read(parser, &words).ok().filter(is_job).ok_or_else(|| no_job(self.span))
     }
 }
 

@@ -57,7 +57,7 @@ fn counters(machine: &Machine) -> Set<Term> {
     counters
 }
 
-/// The finite integers whose order means nothing, such as the owner of a lock: they get constants, and are tested for them.
+/// The finite integers whose order means nothing, such as a lock's owner: they get constants, and are tested for them.
 fn labels(machine: &Machine) -> Set<Term> {
     let is_label = |(var, value): &(&Var, &Term)| {
         var.value_count().is_some()

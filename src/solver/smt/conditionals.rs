@@ -1,8 +1,8 @@
 //! Encoding `Ite` terms.
 //!
-//! Branch by branch, a nest of n conditionals over v values takes n × v gates: a lock with its owners, or the steps of a
-//! sequence. So a nest with many values is encoded by the paths to its leaves, and a test of it is moved to the leaves.
-//! Neither gives the inner conditionals a value. One that is wanted again is encoded branch by branch after all.
+//! Branch by branch, a nest of n conditionals over v values takes n × v gates, as for a lock with many owners. So a nest
+//! with many values is encoded by the paths to its leaves, and a test of it is moved to the leaves. Neither gives the
+//! inner conditionals a value. One that is wanted again is encoded branch by branch after all.
 
 use super::cases::{Cases, MOST_CASES};
 use super::encoder::{Encoded, Encoder};
