@@ -251,7 +251,7 @@ fn a_watched_quotient_rounds_as_the_program_does() {
 }
 
 #[test]
-fn the_last_value_of_a_narrowed_variable_is_shown_as_it_was_written() {
+fn a_test_of_a_narrowed_variable_is_shown_as_it_was_written() {
     let text = "PROGRAM p VAR_INPUT a, b : BOOL; END_VAR VAR z : INT; END_VAR
         IF a THEN z := 1; END_IF; IF b THEN z := 2; END_IF; END_PROGRAM";
     for claim in ["z <> 2", "z <> 1"] {

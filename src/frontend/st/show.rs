@@ -13,24 +13,25 @@ use crate::ir::{BitsOp, Linear, Number, Op, Relation, Sign, Sort, Term, Value, V
 const MOST_OPERATORS: usize = 300;
 
 pub fn show(module: &Module, formula: Term) -> String {
-    Printer(module).text(with_last_values(formula)).0
+    Printer(module).text(with_plain_tests(formula)).0
 }
 
-/// The last of a variable's few values is lowered as none of the others. This names it again.
-fn with_last_values(formula: Term) -> Term {
+/// A test for one of a variable's few values is lowered as a test against each earlier one too. This joins them again.
+fn with_plain_tests(formula: Term) -> Term {
     formula.rewrite(|term| {
         let is_disjunction = matches!(term.op(), Op::And | Op::Or).then(|| *term.op() == Op::Or)?;
         let mut parts: Vec<Term> = term.args().iter().map(|part| part.negated_if(is_disjunction)).collect();
-        let (last, others) = parts.iter().find_map(|part| {
-            let Sort::Enum(sort) = part.subject().sort() else { return None };
-            let is = |at: usize| part.subject().equals(Term::element(sort, at));
-            let others = Vec::from_iter((1..sort.elements().len()).map(|at| !is(at - 1)));
-            (others.len() > 1 && others.iter().all(|other| parts.contains(other))).then(|| (is(others.len()), others))
-        })?;
-        parts.retain(|part| !others.contains(part));
-        parts.push(last);
-        let named = parts.into_iter().map(|part| part.negated_if(is_disjunction));
-        Some(with_last_values(if is_disjunction { Term::any(named) } else { Term::all(named) }))
+        let only_value = |subject: Term| {
+            let (Some(_), Sort::Enum(sort)) = (subject.as_var(), subject.sort()) else { return None };
+            let tests = Vec::from_iter(parts.iter().filter(|part| part.subject() == subject));
+            let values = (0..sort.elements().len()).map(|at| subject.equals(Term::element(sort, at)));
+            let passes = |value: &Term| tests.iter().all(|test| (test.atom() == *value) == (test.atom() == **test));
+            <[Term; 1]>::try_from(Vec::from_iter(values.filter(passes))).ok().filter(|_| tests.len() > 1)
+        };
+        let [value] = parts.iter().find_map(|part| only_value(part.subject()))?;
+        parts.retain(|part| part.subject() != value.subject());
+        let joined = parts.into_iter().chain([value]).map(|part| part.negated_if(is_disjunction));
+        Some(with_plain_tests(if is_disjunction { Term::any(joined) } else { Term::all(joined) }))
     })
 }
 
