@@ -339,7 +339,7 @@ impl FaultSearch {
         for trace in found.traces {
             let mut last = Evaluator::new(trace.last(), None);
             while self.running.faults.iter().any(|(_, strikes)| last.holds(*strikes) == Ok(true)) {
-                self.report(session, false, trace.clone(), ("smc", true))?;
+                self.report(session, false, trace.clone(), ("smc", found.are_shortest))?;
             }
         }
         let checked = found.complete.then(|| check_no_fault(&bdds, found.reached, &found.ruled_out));

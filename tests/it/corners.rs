@@ -192,3 +192,15 @@ fn a_counterexample_cannot_rest_on_a_guess_that_only_a_selection_reads() {
         assert_ne!(run.verdict("t"), "violated", "{run}");
     }
 }
+
+#[test]
+fn a_fault_is_called_shortest_only_if_no_guess_was_left_out() {
+    let body = "LOCAL x: [-3..200], y: [0..1] INITIALIZATION x = -3; y = 0
+        TRANSITION [ x < 3 --> x' = x + 1 [] x < 3 --> x' = x + 1; y' = y + 2
+                  [] x = 100 --> x' IN {1, 2} [] x = 101 --> x' = x / 2 ]";
+    for command in ["smc", "bmc"] {
+        let run = run_sal(&module("", body, "G(TRUE)"), &[command, "--json"]);
+        let fault = run.result("value out of type");
+        assert!(fault["verdict"] == "violated" && (fault["steps"] == 1 || fault["shortest"] == false), "{run}");
+    }
+}

@@ -9,8 +9,10 @@ use crate::transform::FaultProbe;
 
 pub struct FaultFindings {
     pub reached: Bdd,
-    /// For each fault that can strike, a shortest run to a state where it does, with the probe's guess in it.
+    /// For each fault that can strike, a run to a state where it does, with the probe's guess in it.
     pub traces: Vec<Trace>,
+    /// False if a guess of an infinite type was tried with only one value. Another may strike sooner.
+    pub are_shortest: bool,
     /// For each other fault, a condition for it that no values of these variables meet in a reachable state.
     pub ruled_out: Vec<(Term, Vec<Var>)>,
     /// False if the search had to leave out some values of an infinite type.
@@ -22,7 +24,8 @@ impl Smc {
     pub fn faults(&mut self, probe: &FaultProbe) -> Result<FaultFindings, Stop> {
         let (model, reached) = (self.model().clone(), self.reached()?);
         let complete = !model.inexact(&reached, Term::bool(true))?;
-        let mut findings = FaultFindings { reached, traces: Vec::new(), ruled_out: Vec::new(), complete };
+        let mut findings =
+            FaultFindings { reached, traces: Vec::new(), are_shortest: true, ruled_out: Vec::new(), complete };
         let is_finite = |var: &Var| var.value_count().is_some();
         let guesses =
             |formula: Term| formula.current_vars().into_iter().filter(|var| probe.observer.variables.contains_key(var));
@@ -50,6 +53,7 @@ impl Smc {
                 continue;
             }
             let (free, infinite): (Vec<Var>, Vec<Var>) = guesses(*strikes).partition(is_finite);
+            findings.are_shortest &= infinite.is_empty();
             let fixed = |term: Term| term.as_var().filter(|var| infinite.contains(var)).map(Var::any_value);
             let strikes = strikes.rewrite(|term| fixed(term).map(Term::constant));
             let target = model.where_possible(strikes, &free, &findings.reached)?;
